@@ -1,0 +1,56 @@
+/* Marks that tell an audit which values are secret and which are public.
+ *
+ * Each mark is a valgrind client request: a few instructions that do nothing on a real CPU. They
+ * stay in every build, so the binary that is audited is the one that is timed. The header stands
+ * alone, and any project may copy it. The sequences are those of valgrind.h, written out so that
+ * a machine without that header cannot build a library that has silently lost its marks.
+ *
+ *   SIGSCOPE_SECRET(address, bytes)
+ *       The bytes are secret for ever. The taint engine follows them, and the residue engine looks
+ *       for copies of them once the call has returned. Keys and random bytes need no mark.
+ *
+ *   SIGSCOPE_DECLASSIFY(address, bytes, "why these bytes are public")
+ *       The bytes may now steer branches and addresses. Reports quote the reason. The trace engine
+ *       overwrites the bytes here with those of its first run, so they must be writable.
+ */
+#ifndef SIGSCOPE_MARKS_H
+#define SIGSCOPE_MARKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* memcheck.h: VG_USERREQ__MAKE_MEM_UNDEFINED and VG_USERREQ__MAKE_MEM_DEFINED. */
+#define SIGSCOPE_REQUEST_SECRET 0x4d430001
+#define SIGSCOPE_REQUEST_DECLASSIFY 0x4d430002
+
+#define SIGSCOPE_SECRET(address, bytes)                                                            \
+    sigscope_mark(SIGSCOPE_REQUEST_SECRET, (address), (bytes), "", __FILE__, __LINE__)
+#define SIGSCOPE_DECLASSIFY(address, bytes, reason)                                                \
+    sigscope_mark(SIGSCOPE_REQUEST_DECLASSIFY, (address), (bytes), "" reason, __FILE__, __LINE__)
+
+/* memcheck reads the first three words of a request; sigscope's own engines read all six. */
+static inline __attribute__((always_inline)) void sigscope_mark(uintptr_t code, const void *address,
+                                                                size_t bytes, const char *reason,
+                                                                const char *file, uintptr_t line) {
+    volatile uintptr_t request[6] = {code, (uintptr_t)address, bytes, (uintptr_t)reason,
+                                     (uintptr_t)file, line};
+#if defined(__x86_64__)
+    uintptr_t answer = 0;
+    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi\n\t"
+                     "xchgq %%rbx, %%rbx"
+                     : "+d"(answer)
+                     : "a"(request)
+                     : "cc", "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("mov x3, #0; mov x4, %0\n\t"
+                     "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n\t"
+                     "orr x10, x10, x10"
+                     :
+                     : "r"(request)
+                     : "cc", "memory", "x3", "x4");
+#else
+    (void)request;
+#endif
+}
+
+#endif
