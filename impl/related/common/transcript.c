@@ -1,0 +1,55 @@
+#include "transcript.h"
+
+#include "marks.h"
+
+static void start(sgs_transcript *transcript, uint8_t number) {
+    sgs_shake_init(&transcript->sponge, SGS_MPC_RATE);
+    sgs_transcript_add(transcript, &number, 1);
+}
+
+void sgs_transcript_start(sgs_transcript *transcript) {
+    start(transcript, 1);
+}
+
+void sgs_transcript_chain(sgs_transcript *transcript, uint8_t number,
+                          const uint8_t salt[SGS_MPC_SALT_BYTES],
+                          const uint8_t previous[SGS_MPC_DIGEST_BYTES]) {
+    start(transcript, number);
+    sgs_transcript_add(transcript, salt, SGS_MPC_SALT_BYTES);
+    sgs_transcript_add(transcript, previous, SGS_MPC_DIGEST_BYTES);
+}
+
+void sgs_transcript_add(sgs_transcript *transcript, const void *data, size_t bytes) {
+    sgs_shake_absorb(&transcript->sponge, data, bytes);
+}
+
+void sgs_transcript_finish(sgs_transcript *transcript, uint8_t digest[SGS_MPC_DIGEST_BYTES]) {
+    sgs_shake_finish(&transcript->sponge);
+    sgs_shake_squeeze(&transcript->sponge, digest, SGS_MPC_DIGEST_BYTES);
+    SIGSCOPE_DECLASSIFY(digest, SGS_MPC_DIGEST_BYTES,
+                        "a Fiat-Shamir digest is in the signature, or follows from it");
+}
+
+void sgs_challenge_start(sgs_challenge *challenge, const uint8_t digest[SGS_MPC_DIGEST_BYTES]) {
+    sgs_shake_init(&challenge->sponge, SGS_MPC_RATE);
+    sgs_shake_absorb(&challenge->sponge, digest, SGS_MPC_DIGEST_BYTES);
+    sgs_shake_finish(&challenge->sponge);
+}
+
+void sgs_challenge_read(sgs_challenge *challenge, void *out, size_t bytes) {
+    sgs_shake_squeeze(&challenge->sponge, out, bytes);
+}
+
+void sgs_challenge_hidden(uint16_t hidden[SGS_MPC_REPETITIONS],
+                          const uint8_t digest[SGS_MPC_DIGEST_BYTES]) {
+    sgs_challenge challenge;
+    sgs_challenge_start(&challenge, digest);
+    for (size_t e = 0; e < SGS_MPC_REPETITIONS;) {
+        uint32_t party = 0;
+        sgs_challenge_read(&challenge, &party, SGS_CEIL_DIV(SGS_MPC_DEPTH, 8));
+        party &= (1U << SGS_MPC_DEPTH) - 1;
+        if (party < SGS_MPC_PARTIES) {
+            hidden[e++] = (uint16_t)party;
+        }
+    }
+}
