@@ -1,0 +1,17 @@
+/* Tables 3 and 4 simulate each of the N parties, and keep its inputs to the check. */
+#ifndef SGS_BISCUIT_MPC_STATE_H
+#define SGS_BISCUIT_MPC_STATE_H
+
+#include "system.h"
+
+typedef struct {
+    sgs_biscuit_triple triple;
+    sgs_mvec alpha; /* starts as the share of a */
+    sgs_mvec v;     /* starts as the share of c */
+} sgs_biscuit_party;
+
+typedef struct {
+    sgs_biscuit_party parties[SGS_BISCUIT_PARTIES];
+} sgs_biscuit_mpc;
+
+#endif

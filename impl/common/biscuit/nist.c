@@ -1,0 +1,46 @@
+/* NIST's API over scheme.h: random bytes, lengths, and buffers that overlap. */
+#include "api.h"
+#include "scheme.h"
+#include "wipe.h"
+
+int randombytes(unsigned char *out, unsigned long long bytes);
+
+int crypto_sign_keypair(unsigned char *pk, unsigned char *sk) {
+    uint8_t seeds[SGS_BISCUIT_KEY_SEEDS_BYTES];
+    randombytes(seeds, sizeof seeds);
+    sgs_biscuit_keygen(pk, sk, seeds);
+    sgs_wipe(seeds, sizeof seeds);
+    return 0;
+}
+
+int crypto_sign(unsigned char *sm, unsigned long long *smlen, const unsigned char *m,
+                unsigned long long mlen, const unsigned char *sk) {
+    /* The message moves first, since the signature may overwrite the place it came from. */
+    if (mlen > 0) {
+        memmove(sm + CRYPTO_BYTES, m, mlen);
+    }
+    uint8_t coins[2 * SGS_BISCUIT_SEED_BYTES] = {0};
+    if (!SGS_BISCUIT_DETERMINISTIC) {
+        randombytes(coins, sizeof coins);
+    }
+    sgs_biscuit_sign(sm, sm + CRYPTO_BYTES, mlen, sk, coins);
+    sgs_wipe(coins, sizeof coins);
+    *smlen = CRYPTO_BYTES + mlen;
+    return 0;
+}
+
+int crypto_sign_open(unsigned char *m, unsigned long long *mlen, const unsigned char *sm,
+                     unsigned long long smlen, const unsigned char *pk) {
+    if (smlen < CRYPTO_BYTES) {
+        return 1;
+    }
+    const size_t message_bytes = smlen - CRYPTO_BYTES;
+    if (!sgs_biscuit_verify(sm, sm + CRYPTO_BYTES, message_bytes, pk)) {
+        return 1;
+    }
+    if (message_bytes > 0) {
+        memmove(m, sm + CRYPTO_BYTES, message_bytes);
+    }
+    *mlen = message_bytes;
+    return 0;
+}
