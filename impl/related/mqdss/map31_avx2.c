@@ -20,6 +20,9 @@ typedef struct {
     _Alignas(32) int32_t rounds[SGS_MAP31_BATCH];
 } couple;
 
+/* As __m256i, GCC would copy each sum to another register at every step. */
+typedef uint16_t sum_vector __attribute__((vector_size(32)));
+
 /* x mod 31, for x < SGS_GF31_REDUCE_LIMIT. */
 static inline __m256i reduce(__m256i x) {
     const __m256i quotient = _mm256_mulhi_epu16(x, _mm256_set1_epi16(SGS_GF31_RECIPROCAL));
@@ -95,10 +98,10 @@ static void load_couples(couple *out, const sgs_map31 *map, const operands *in, 
 /* Adds a chunk to the sums of TILE_ROUNDS rounds, which stay in registers meanwhile. */
 static inline void add_tile(__m256i sums[TILE_ROUNDS][COLUMNS], const __m256i *coefficients,
                             const couple *terms, size_t couples, size_t slot) {
-    __m256i tile[TILE_ROUNDS][COLUMNS];
+    sum_vector tile[TILE_ROUNDS][COLUMNS];
     for (size_t round = 0; round < TILE_ROUNDS; round++) {
         for (size_t k = 0; k < COLUMNS; k++) {
-            tile[round][k] = sums[round][k];
+            tile[round][k] = (sum_vector)sums[round][k];
         }
     }
 #pragma GCC unroll 2
@@ -109,14 +112,13 @@ static inline void add_tile(__m256i sums[TILE_ROUNDS][COLUMNS], const __m256i *c
             __asm__("" : "+x"(column));
             for (size_t round = 0; round < TILE_ROUNDS; round++) {
                 const __m256i both = _mm256_set1_epi32(terms[i].rounds[slot + round]);
-                tile[round][k] =
-                    _mm256_add_epi16(tile[round][k], _mm256_maddubs_epi16(both, column));
+                tile[round][k] += (sum_vector)_mm256_maddubs_epi16(both, column);
             }
         }
     }
     for (size_t round = 0; round < TILE_ROUNDS; round++) {
         for (size_t k = 0; k < COLUMNS; k++) {
-            sums[round][k] = shrink(tile[round][k]);
+            sums[round][k] = shrink((__m256i)tile[round][k]);
         }
     }
 }
