@@ -10,7 +10,11 @@
 void randombytes(unsigned char *out, unsigned long long bytes);
 
 /* What the frames below the named state can take: the map's scratch space, or a permutation's. */
+#ifdef __OPTIMIZE__
 #define CALLEE_STACK_BYTES (32 * 1024)
+#else
+#define CALLEE_STACK_BYTES (256 * 1024) /* each temporary of the unrolled Keccak has a slot */
+#endif
 
 static SGS_NOINLINE void generate_keys(uint8_t *pk, uint8_t *sk) {
     uint8_t public_key[CRYPTO_PUBLICKEYBYTES];

@@ -1,0 +1,161 @@
+"""MQDSS: its back ends agree, it rejects tampering, and it has none of the authors' faults."""
+
+import functools
+import math
+import random
+import shutil
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from sigscope import cpu
+from sigscope.build.compile import compile_unit, link
+from sigscope.build.library import build
+from sigscope.build.options import BuildOptions
+from sigscope.build.plan import plan_build
+from sigscope.session import Session
+from sigscope.targets.recipe import Unit
+from sigscope.targets.resolve import resolve_one
+
+PAPER, THREE_PASS = "mqdss-31-64", "mqdss-3pass-2-256"
+SETS = (PAPER, "mqdss-48", "mqdss-64", THREE_PASS)
+ISAS = ("portable", "avx2", "avx512")
+SANITIZERS = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+MEMCHECK_FOUND_ERRORS = 99
+
+
+def builds(*, quick, sets=SETS, isas=ISAS):
+    """Parametrises over sets and back ends, of which all but the quick ones are slow."""
+    cases = [
+        pytest.param(name, isa, marks=() if (name, isa) in quick else pytest.mark.slow)
+        for name in sets
+        for isa in isas
+    ]
+    return pytest.mark.parametrize(("name", "isa"), cases)
+
+
+def options_for(isa, cflags=()):
+    if isa and (missing := cpu.missing_features(isa)):
+        pytest.skip(f"this CPU lacks {', '.join(missing)}")
+    return BuildOptions(isa=isa, cflags=cflags)
+
+
+def session_for(name, isa=None):
+    return Session(build(resolve_one(name), options_for(isa)), random.Random(name).randbytes)
+
+
+@functools.cache
+def driver(source, name, isa, cflags=()):
+    plan = plan_build(resolve_one(name), options_for(isa, cflags))
+    own = next(unit for unit in plan.units if unit.source.name == "nist.c")
+    units = [unit for unit in plan.units if source == "api_driver.c" or unit is not own]
+    units.append(Unit(Path(__file__).with_name(source), own.settings))
+    objects = [str(compile_unit(plan.compiler, unit)) for unit in units]
+    return link(plan.compiler, [*plan.flags, *objects], ".test")
+
+
+def expect_status(status, *command):
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert finished.returncode == status, finished.stderr
+
+
+def flipped(data, bit):
+    return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
+
+
+@builds(quick=[(name, "avx2") for name in SETS], isas=ISAS[1:])
+def test_back_ends_agree(name, isa):
+    with session_for(name, "portable") as portable, session_for(name, isa) as vector:
+        # With a 32-byte prefix, 104 bytes end a block of SHA3-256.
+        for size in (0, 1, 103, 104, 105, 5000):
+            message = random.Random(size).randbytes(size)
+            pk, sk = portable.keygen()
+            assert vector.keygen() == (pk, sk)
+            signed = portable.sign(message, sk)
+            assert vector.sign(message, sk) == signed
+            assert portable.open(signed, pk) == vector.open(signed, pk) == message
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_tampering_is_rejected(name):
+    with session_for(name) as session:
+        pk, sk = session.keygen()
+        signed = session.sign(b"message", sk)
+        assert session.open(signed, pk) == b"message"
+        # Every field of the head and of the last rounds, the message, and a sample of the rest.
+        bits = 8 * len(signed)
+        places = [*range(0, 1024, 61), *range(bits - 1, bits - 4096, -61)]
+        for bit in places + random.Random(1).sample(range(bits), 100):
+            assert session.open(flipped(signed, bit), pk) is None, bit
+        for bit in range(0, 8 * len(pk), 23):
+            assert session.open(signed, flipped(pk, bit)) is None, bit
+        assert session.open(signed + b"\0", pk) is None
+
+
+def test_public_key_has_one_encoding():
+    """The paper's format does not hash the key, so only decoding tells 31 from 0."""
+    with session_for(PAPER) as session:
+        pk, sk = session.keygen()
+        signed = session.sign(b"message", sk)
+        assert session.open(signed, pk) == b"message"
+        v = int.from_bytes(pk[32:], "big")
+        zeros = [shift for shift in range(0, 320, 5) if v >> shift & 31 == 0]
+        assert zeros
+        for shift in zeros:
+            assert session.open(signed, pk[:32] + (v | 31 << shift).to_bytes(40, "big")) is None
+
+
+@builds(quick=[(PAPER, "portable"), ("mqdss-48", "avx2"), (THREE_PASS, "avx2")])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "keygen_ignores_old_contents",
+        "short_input_is_rejected",
+        "opening_writes_only_the_message",
+        "buffers_may_overlap",
+        "extreme_lengths",
+    ],
+)
+def test_api_under_sanitizers(name, isa, case):
+    expect_status(0, driver("api_driver.c", name, isa, SANITIZERS), case)
+
+
+@builds(quick=[(PAPER, "portable"), ("mqdss-48", "avx2")], sets=SETS[:2], isas=ISAS[:2])
+def test_arithmetic_matches_its_definition(name, isa):
+    expect_status(0, driver("gf31_driver.c", name, isa, SANITIZERS))
+
+
+@pytest.mark.slow
+def test_message_length_is_not_cut_to_32_bits():
+    expect_status(0, driver("api_driver.c", "mqdss-48", None), "length_is_not_cut_to_32_bits")
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
+@builds(quick=[("mqdss-48", "avx2")], isas=ISAS[:2])
+def test_no_branch_or_address_depends_on_the_key(name, isa):
+    memcheck = ("valgrind", "-q", f"--error-exitcode={MEMCHECK_FOUND_ERRORS}")
+    program = driver("api_driver.c", name, isa)
+    expect_status(0, *memcheck, program, "sign_with_secret_key")
+    expect_status(MEMCHECK_FOUND_ERRORS, *memcheck, program, "branch_on_secret_key")
+
+
+def forgery_bits(rounds):
+    """Kales and Zaverucha: guess k of the field challenges, and then the other rounds' bits."""
+    tail, costs = 0, []
+    for k in range(rounds, -1, -1):
+        tail += math.comb(rounds, k) * 30 ** (rounds - k)
+        costs.append(Fraction(31**rounds, tail) + 2 ** (rounds - k))
+    return math.log2(min(costs))
+
+
+def test_paper_set_is_labelled_with_its_forgery_cost():
+    recipe = plan_build(resolve_one(PAPER), BuildOptions()).recipe
+    cost = f"2^{forgery_bits(recipe.parameters['rounds']):.1f}, not 2^256"
+    layers = [placed.layer for placed in recipe.layers]
+    assert any(cost in (layer.label or "") for layer in layers)
+    (warning,) = (warning.text for layer in layers for warning in layer.warnings)
+    assert cost in warning
+    assert "370 rounds" in warning
+    assert forgery_bits(369) < 256 <= forgery_bits(370)
