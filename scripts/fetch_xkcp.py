@@ -59,7 +59,7 @@ def download_crate() -> Path:
 def crate_files() -> Iterator[tuple[str, bytes]]:
     with tarfile.open(cached_crate() or download_crate()) as archive:
         for member in archive:
-            name = member.name.removeprefix(f"{CRATE}/XKCP/")
+            name = member.name.removeprefix(f"{CRATE}/").removeprefix("XKCP/")
             content = archive.extractfile(member)
             if content and name.startswith(KEPT):
                 yield name, content.read()

@@ -1,0 +1,15 @@
+#include "counter.h"
+#include "runner.h"
+
+#include <string.h>
+
+const sgs_counter *sgs_counter_chosen(void) {
+    const sgs_counter *all[] = {&sgs_counter_perf, &sgs_counter_tsc, &sgs_counter_callgrind};
+    const char *name = sgs_option("counter", 0);
+    for (size_t i = 0; name && i < sizeof all / sizeof all[0]; i++) {
+        if (strcmp(all[i]->name, name) == 0) {
+            return all[i];
+        }
+    }
+    sgs_fail("counter must be perf, tsc or callgrind");
+}

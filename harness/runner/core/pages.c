@@ -1,0 +1,29 @@
+#define _GNU_SOURCE
+#include "runner.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t page_bytes(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t whole_pages(size_t size) {
+    return (size + page_bytes() - 1) & ~(page_bytes() - 1);
+}
+
+void *sgs_pages(size_t size) {
+    size_t usable = whole_pages(size);
+    void *pages = mmap(NULL, usable + page_bytes(), PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages, usable, PROT_READ | PROT_WRITE) != 0) {
+        sgs_fail("cannot map %zu bytes: %s", size, strerror(errno));
+    }
+    return pages;
+}
+
+void sgs_release_pages(void *pages, size_t size) {
+    munmap(pages, whole_pages(size) + page_bytes());
+}

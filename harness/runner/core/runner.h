@@ -1,0 +1,35 @@
+/* The runner loads targets and takes raw samples. It knows no scheme and does no statistics.
+ *
+ * Each folder in modes/ is one program: this core, plus that folder's sgs_run_mode(). Arguments
+ * are NAME=VALUE. Results are JSON objects, one a line, on the descriptor `report_fd`, so that
+ * nothing a target prints can be taken for one. The last is {"event": "done"}: without it the
+ * parent trusts nothing. The core needs libc alone, on x86-64 or aarch64.
+ */
+#ifndef SGS_RUNNER_H
+#define SGS_RUNNER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The mode's main function. It starts pinned to `cpu`, if given, on a large guarded stack. */
+void sgs_run_mode(void);
+
+/* The value of the index-th argument called `name`, or NULL. */
+const char *sgs_option(const char *name, size_t index);
+uint64_t sgs_option_u64(const char *name, uint64_t fallback);
+
+/* Sends one result. `format` gives the members of a JSON object, without the braces. */
+__attribute__((format(printf, 1, 2))) void sgs_emit(const char *format, ...);
+/* Sends {"event": event, "bytes": size}, and then the bytes themselves. */
+void sgs_emit_bytes(const char *event, const void *bytes, size_t size);
+/* Reports a failure of the runner itself, as against one of a target, and exits. */
+__attribute__((format(printf, 1, 2), noreturn)) void sgs_fail(const char *format, ...);
+
+/* Zeroed, page-aligned memory that is not the heap, with a guard page after its last page. */
+void *sgs_pages(size_t size);
+void sgs_release_pages(void *pages, size_t size);
+
+uint64_t sgs_now_ns(void);
+
+#endif

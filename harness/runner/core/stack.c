@@ -1,0 +1,68 @@
+#define _GNU_SOURCE
+#include "stack.h"
+#include "marks.h"
+#include "runner.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+/* Wide, because one large frame steps over a narrow guard without touching it. */
+#define GUARD_BYTES ((size_t)2 << 30)
+/* valgrind.h: VG_USERREQ__STACK_REGISTER, which takes the lowest and the highest address. */
+#define REQUEST_STACK_REGISTER 0x1501
+
+enum { MAX_STACKS = 4 };
+
+static uintptr_t guards[MAX_STACKS];
+static size_t stack_count;
+
+static struct {
+    void (*function)(void *);
+    void *argument;
+} pending;
+
+sgs_stack sgs_stack_create(void) {
+    if (stack_count == MAX_STACKS) {
+        sgs_fail("more than %d stacks", MAX_STACKS);
+    }
+    uint8_t *guard = mmap(NULL, GUARD_BYTES + SGS_STACK_BYTES, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (guard == MAP_FAILED ||
+        mprotect(guard + GUARD_BYTES, SGS_STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
+        sgs_fail("cannot map a stack: %s. Raise `ulimit -v` if it is set", strerror(errno));
+    }
+    sgs_stack stack = {guard + GUARD_BYTES, guard + GUARD_BYTES + SGS_STACK_BYTES};
+    /* An ordinary stack has small pages, and huge ones would blur how deep a call went. */
+    madvise(stack.low, SGS_STACK_BYTES, MADV_NOHUGEPAGE);
+    sigscope_mark(REQUEST_STACK_REGISTER, stack.low, (uintptr_t)stack.high - 1, "", "", 0);
+    guards[stack_count++] = (uintptr_t)guard;
+    return stack;
+}
+
+static void call_pending(void) {
+    pending.function(pending.argument);
+}
+
+void sgs_stack_run(const sgs_stack *stack, void (*function)(void *), void *argument) {
+    ucontext_t caller;
+    ucontext_t callee;
+    getcontext(&callee);
+    callee.uc_stack.ss_sp = stack->low;
+    callee.uc_stack.ss_size = (size_t)(stack->high - stack->low);
+    callee.uc_link = &caller;
+    pending.function = function;
+    pending.argument = argument;
+    makecontext(&callee, call_pending, 0);
+    swapcontext(&caller, &callee);
+}
+
+bool sgs_stack_is_guard(const void *address) {
+    for (size_t i = 0; i < stack_count; i++) {
+        if ((uintptr_t)address - guards[i] < GUARD_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,52 @@
+#define _GNU_SOURCE
+#include "watch.h"
+#include "runner.h"
+#include "stack.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+/* Read by sigscope/runner/faults.py. */
+typedef struct {
+    uint64_t calls, target, seed, overflowed;
+    char activity[96];
+} position;
+
+static position unshared;
+static position *current = &unshared;
+
+/* The handler resets itself, so the fault recurs and the parent sees the signal. */
+static void note_overflow(int signal_number, siginfo_t *fault, void *context) {
+    (void)context;
+    current->overflowed = sgs_stack_is_guard(fault->si_addr);
+    if (fault->si_code <= 0) {
+        raise(signal_number); /* Sent by kill() or raise(): it would not recur. */
+    }
+}
+
+void sgs_watch_open(void) {
+    if (sgs_option("watch_fd", 0)) {
+        int descriptor = (int)sgs_option_u64("watch_fd", 0);
+        void *shared = mmap(NULL, sizeof *current, PROT_WRITE, MAP_SHARED, descriptor, 0);
+        if (shared == MAP_FAILED) {
+            sgs_fail("cannot map the parent's memory: %s", strerror(errno));
+        }
+        current = shared;
+    }
+    stack_t signal_stack = {.ss_sp = sgs_pages(SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES};
+    struct sigaction action = {.sa_sigaction = note_overflow,
+                               .sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)};
+    sigaltstack(&signal_stack, NULL);
+    sigaction(SIGSEGV, &action, NULL);
+}
+
+void sgs_watch(size_t target, const char *activity, uint64_t seed) {
+    current->target = target;
+    current->seed = seed;
+    strncpy(current->activity, activity, sizeof current->activity - 1);
+    current->calls++;
+}

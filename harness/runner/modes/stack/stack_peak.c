@@ -1,0 +1,88 @@
+/* Finds how deep each operation writes into a painted stack of its own.
+ * It makes up to `runs` rounds, and starts no new one after `budget_ns`. */
+#define _GNU_SOURCE
+#include "random.h"
+#include "runner.h"
+#include "stack.h"
+#include "target.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Any word that code is unlikely to store will do. */
+#define PAINT UINT64_C(0xa7c3e1594b2d8f61)
+#define FIRST_PAINTED_BYTES ((size_t)16 << 20)
+
+static sgs_stack stack;
+/* The paint covers [painted, stack.high). Pages below it have never been touched. */
+static uint64_t *painted;
+
+static void paint(uint64_t *from) {
+    for (uint64_t *word = from; word < (uint64_t *)stack.high; word++) {
+        *word = PAINT;
+    }
+}
+
+/* If the last call touched a page below the paint, paints down to that page and returns true. */
+static bool extend_paint(void) {
+    static unsigned char resident[SGS_STACK_BYTES / 4096];
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    size_t bare_bytes = (size_t)((uint8_t *)painted - stack.low);
+    if (mincore(stack.low, bare_bytes, resident) != 0) {
+        sgs_fail("cannot inspect the stack: %s", strerror(errno));
+    }
+    for (size_t page = 0; page < bare_bytes / page_bytes; page++) {
+        if (resident[page] & 1) {
+            painted = (uint64_t *)(stack.low + page * page_bytes);
+            paint(painted);
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t depth_of(sgs_round *round, sgs_op op, uint64_t seed, uint64_t *ns) {
+    do {
+        sgs_round_prepare(round, op, seed);
+        uint64_t start = sgs_now_ns();
+        sgs_stack_run(&stack, sgs_round_call, round);
+        *ns = sgs_now_ns() - start;
+    } while (extend_paint());
+    uint64_t *deepest = painted;
+    while (*deepest == PAINT) {
+        deepest++;
+    }
+    paint(deepest);
+    return (size_t)(stack.high - (uint8_t *)deepest);
+}
+
+void sgs_run_mode(void) {
+    stack = sgs_stack_create();
+    painted = (uint64_t *)(stack.high - FIRST_PAINTED_BYTES);
+    paint(painted);
+    uint64_t ns;
+    sgs_round empty = sgs_round_create(&sgs_empty_target, 0);
+    size_t harness_bytes = depth_of(&empty, SGS_SIGN, 0, &ns);
+
+    sgs_target target = sgs_target_load(0);
+    sgs_round round = sgs_round_create(&target, sgs_option_u64("message_bytes", 32));
+    uint64_t start = sgs_now_ns();
+    for (uint64_t run = 0; run < sgs_option_u64("runs", 1); run++) {
+        for (sgs_op op = SGS_KEYGEN; op < SGS_OP_COUNT; op++) {
+            size_t depth = depth_of(&round, op, sgs_option_u64("seed", 0) + run, &ns);
+            if (!sgs_round_check(&round)) {
+                return;
+            }
+            sgs_emit("\"event\":\"peak\",\"op\":\"%s\",\"peak\":%zu,\"ns\":%" PRIu64
+                     ",\"random_calls\":%" PRIu64 ",\"signed_bytes\":%llu",
+                     sgs_op_names[op], depth > harness_bytes ? depth - harness_bytes : 0, ns,
+                     sgs_random_calls(), round.signed_bytes);
+        }
+        if (sgs_now_ns() - start > sgs_option_u64("budget_ns", UINT64_MAX)) {
+            return;
+        }
+    }
+}

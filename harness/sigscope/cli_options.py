@@ -1,0 +1,155 @@
+"""Options that several commands share. Each decorator hands its command one ready value."""
+
+import functools
+import math
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sigscope import cpu
+from sigscope.build.options import BuildOptions
+from sigscope.files import require_writable
+from sigscope.measure.options import COUNTERS, MAX_MESSAGE_BYTES, MAX_RUNS, MeasureOptions
+from sigscope.runner.process import Limits
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+class PositiveNumber(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """FloatRange would let nan and inf through."""
+
+    name = "number"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number: float = click.FLOAT.convert(value, param, ctx)
+        if not (math.isfinite(number) and 0 < number <= 1e9):
+            self.fail(f"{value} is not a number above 0 and up to 1e9.", param, ctx)
+        return number
+
+
+def _bundle(name: str, make: Command, options: dict[str, Decorator]) -> Decorator:
+    """Adds the options, and passes make(their values) to the command as the argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**values: Any) -> Any:
+            bundle = make(**{key: values.pop(key) for key in options})
+            return command(**values, **{name: bundle})
+
+        decorated: Command = bundled
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _build_options(
+    cc: str | None, cflags: tuple[str, ...], isa: str | None, option: tuple[str, ...]
+) -> BuildOptions:
+    try:
+        flags = tuple(flag for text in cflags for flag in shlex.split(text))
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.", param_hint="--cflags") from None
+    return BuildOptions(cc, flags, isa, option)
+
+
+build_options = _bundle(
+    "build",
+    _build_options,
+    {
+        "cc": click.option("--cc", metavar="COMPILER", help="C compiler. [default: $CC, or cc]"),
+        "cflags": click.option(
+            "--cflags", multiple=True, metavar="FLAGS", help="Flags to add after the target's own."
+        ),
+        "isa": click.option(
+            "--isa",
+            type=click.Choice(cpu.ISAS, case_sensitive=False),
+            help="Back end. [default: the best that this CPU runs]",
+        ),
+        "option": click.option(
+            "--option", multiple=True, metavar="NAME", help="Build option, such as compact-sk."
+        ),
+    },
+)
+
+_LIMIT_OPTIONS: dict[str, Decorator] = {
+    "timeout": click.option(
+        "--timeout",
+        type=PositiveNumber(),
+        default=Limits.call_seconds,
+        metavar="SECONDS",
+        show_default=True,
+        help="A call that takes longer has hung.",
+    ),
+    "memory_limit": click.option(
+        "--memory-limit",
+        type=click.IntRange(min=64),
+        default=Limits.memory_mib,
+        metavar="MIB",
+        show_default=True,
+        help="A target that uses more is stopped.",
+    ),
+}
+
+limit_options = _bundle(
+    "limits", lambda timeout, memory_limit: Limits(timeout, memory_limit), _LIMIT_OPTIONS
+)
+
+
+def _measure_options(timeout: float, memory_limit: int, **values: Any) -> MeasureOptions:
+    return MeasureOptions(limits=Limits(timeout, memory_limit), **values)
+
+
+def measure_options(*, runs: str, budget: str, counter: bool = True) -> Decorator:
+    """Passes `measure`. `runs` and `budget` are the help texts: each command has its defaults."""
+    options: dict[str, Decorator] = {
+        "runs": click.option("--runs", type=click.IntRange(1, MAX_RUNS), metavar="N", help=runs),
+        "budget": click.option("--budget", type=PositiveNumber(), metavar="SECONDS", help=budget),
+        "cpu": click.option(
+            "--cpu", type=click.IntRange(min=0), metavar="N", help="Core to pin to."
+        ),
+        "seed": click.option(
+            "--seed",
+            type=click.IntRange(0, 2**63 - 1),
+            default=MeasureOptions.seed,
+            metavar="N",
+            help=f"Seed of keys, messages and coins. [default: {MeasureOptions.seed}]",
+        ),
+        "message_bytes": click.option(
+            "--message-bytes",
+            type=click.IntRange(0, MAX_MESSAGE_BYTES),
+            default=MeasureOptions.message_bytes,
+            metavar="N",
+            help=f"Length of messages. [default: {MeasureOptions.message_bytes}]",
+        ),
+    }
+    if counter:
+        options["counter"] = click.option(
+            "--counter",
+            type=click.Choice(COUNTERS, case_sensitive=False),
+            help="What to count. [default: cycles, or tsc where there is no PMU]",
+        )
+    return _bundle("measure", _measure_options, options | _LIMIT_OPTIONS)
+
+
+def output_option(*names: str, folder: bool = False, **settings: Any) -> Decorator:
+    """A path to write, checked before the work starts."""
+
+    def check(_ctx: click.Context, _param: click.Parameter, path: Path | None) -> Path | None:
+        if path is not None:
+            require_writable(path, folder=folder)
+        return path
+
+    metavar = "FOLDER" if folder else "FILE"
+    kind = click.Path(path_type=Path, readable=False)
+    return click.option(*names, type=kind, metavar=metavar, callback=check, **settings)
+
+
+json_option = output_option("--json", "json_path", help="Write the result file here.")

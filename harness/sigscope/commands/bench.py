@@ -1,0 +1,76 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from sigscope import console
+from sigscope.breakdown import add_breakdown, print_breakdown
+from sigscope.build.options import BuildOptions
+from sigscope.cli_options import build_options, json_option, measure_options, output_option
+from sigscope.errors import Status
+from sigscope.measure.bench import DEFAULT_INSTRUCTION_RUNS, DEFAULT_RUNS, Bench
+from sigscope.measure.display import print_benchmarks
+from sigscope.measure.options import MeasureOptions
+from sigscope.results.recorder import Recorder
+from sigscope.results.store import save_results
+from sigscope.targets.resolve import resolve
+
+DEFAULT_BUDGET_SECONDS = 30
+
+
+@click.command("bench")
+@click.argument("words", metavar="TARGET...", nargs=-1, required=True)
+@click.option(
+    "--events",
+    multiple=True,
+    metavar="NAME,...",
+    help="Also count these events, by their libpfm4 names.",
+)
+@click.option("--breakdown", is_flag=True, help="Show where the time goes, and the Keccak floor.")
+@json_option
+@output_option("--out", folder=True, help="Write the result file here, as bench.json.")
+@measure_options(
+    runs=f"Runs of each operation. [default: {DEFAULT_RUNS}; "
+    f"{DEFAULT_INSTRUCTION_RUNS} for instructions]",
+    budget=f"Time for each target; a slow one makes fewer runs. [default: "
+    f"{DEFAULT_BUDGET_SECONDS}; none with --runs or for instructions]",
+)
+@build_options
+def command(
+    words: tuple[str, ...],
+    events: tuple[str, ...],
+    breakdown: bool,
+    json_path: Path | None,
+    out: Path | None,
+    measure: MeasureOptions,
+    build: BuildOptions,
+) -> Status:
+    """Measure the cycles, stack and heap of key generation, signing and verifying.
+
+    Several targets run interleaved, on the same seeds. Every timed signature is verified.
+
+    \b
+    Examples:
+      sigscope bench 'biscuit-128f/*' --json results.json
+      sigscope bench ./my-signature --events branch-misses,cache-misses
+      sigscope bench biscuit-128s --counter instructions
+    """
+    targets = resolve(words)
+    if measure.budget is None and measure.runs is None and measure.counter != "instructions":
+        measure = replace(measure, budget=DEFAULT_BUDGET_SECONDS)
+    names = [name.strip() for text in events for name in text.split(",") if name.strip()]
+    recorder = Recorder(measure)
+    bench = Bench(recorder, measure, names)
+    all_measured = bench.measure(bench.build(targets, build))
+    for measured in all_measured if breakdown else []:
+        add_breakdown(bench, measured)
+    # Files first: a closed pipe must not cost the measurement.
+    for path in filter(None, (json_path, out and out / "bench.json")):
+        save_results(recorder.results, path)
+    for index, measured in enumerate(all_measured):
+        if index:
+            console.out.print()
+        print_benchmarks(recorder.results, list(measured.rows.values()))
+        if breakdown:
+            print_breakdown(measured)
+    return recorder.results.failure_status

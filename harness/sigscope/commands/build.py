@@ -1,0 +1,37 @@
+import shutil
+from pathlib import Path
+
+import click
+
+from sigscope import console
+from sigscope.build import library
+from sigscope.build.options import BuildOptions
+from sigscope.cli_options import build_options, output_option
+from sigscope.files import replacing
+from sigscope.targets.resolve import resolve_one
+
+
+@click.command("build")
+@click.argument("target")
+@output_option("--out", required=True, help="The shared library to write.")
+@build_options
+def command(target: str, out: Path, build: BuildOptions) -> None:
+    """Build a target into a shared library with the NIST API.
+
+    The library exports crypto_sign_keypair, crypto_sign and crypto_sign_open, and takes
+    randombytes from the program that loads it.
+
+    \b
+    Example:
+      sigscope build biscuit-128s/hypercube --isa portable --out biscuit.so
+    """
+    built = library.build(resolve_one(target), build)
+    for warning in built.target.warnings:
+        console.warn(f"{built.target.id}: {warning}")
+    with replacing(out) as scratch:
+        shutil.copy(built.path, scratch)
+    sizes = built.sizes
+    console.out.print(
+        f"{out}: {built.target.title}, {built.plan.isa} back end; "
+        f"pk {sizes.pk}, sk {sizes.sk} and signature {sizes.sig} bytes"
+    )

@@ -1,0 +1,1 @@
+"""NIST known-answer files: making them, and comparing a target with one."""

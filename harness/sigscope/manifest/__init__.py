@@ -1,0 +1,1 @@
+"""The format of sigscope.toml, which docs/manifest.md describes, and its reader."""

@@ -1,0 +1,7 @@
+"""The [breakdown] table."""
+
+from sigscope.manifest.base import Section
+
+
+class BreakdownRules(Section):
+    pass

@@ -1,0 +1,1 @@
+"""Cycles and memory of built targets."""

@@ -1,0 +1,23 @@
+"""The user's choices for a measurement."""
+
+from dataclasses import dataclass
+
+from sigscope.runner.process import Limits
+
+COUNTERS = ("cycles", "tsc", "instructions")
+MAX_RUNS = 10_000_000
+MAX_MESSAGE_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class MeasureOptions:
+    """None leaves the choice to the command."""
+
+    runs: int | None = None
+    budget: float | None = None
+    """Seconds for each target."""
+    cpu: int | None = None
+    seed: int = 1
+    message_bytes: int = 32
+    counter: str | None = None
+    limits: Limits = Limits()  # noqa: RUF009 (frozen)

@@ -1,0 +1,1 @@
+"""Result files: their format, and reading, writing and joining them."""

@@ -1,0 +1,148 @@
+"""The result file. docs/results.md describes it, and docs/results.schema.json is made from it."""
+
+from pydantic import NonNegativeFloat, NonNegativeInt
+
+from sigscope.errors import Status, worst
+from sigscope.results.audit import Audit
+from sigscope.results.base import Entry, Op, Row
+from sigscope.results.breakdown import Breakdown
+from sigscope.results.comparison import Comparison
+
+FORMAT = 1
+
+
+class Machine(Entry):
+    """None means that the machine does not say."""
+
+    cpu: str
+    architecture: str | None = None
+    cores: int | None = None
+    kernel: str | None = None
+    system: str | None = None
+    hypervisor: str | None = None
+    turbo: bool | None = None
+    governor: str | None = None
+    smt: bool | None = None
+    core_type: str | None = None
+    """The PMU of the pinned core, where cores differ."""
+    warnings: list[str] = []
+
+
+class Build(Entry):
+    target: str | None = None
+    cc: str | None = None
+    flags: list[str] = []
+    defines: list[str] = []
+    isa: str | None = None
+    """The back end that ran."""
+    options: list[str] = []
+    pk_bytes: NonNegativeInt | None = None
+    sk_bytes: NonNegativeInt | None = None
+    sig_bytes: NonNegativeInt | None = None
+    """The declared, greatest size."""
+    code_bytes: NonNegativeInt | None = None
+    revision: str | None = None
+    """Of the target's sources."""
+    builtin: bool = False
+    scheme: str | None = None
+    variant: str | None = None
+    parameters: dict[str, int] = {}
+    off_table: bool = False
+    label: str | None = None
+    warnings: list[str] = []
+
+
+class Shard(Entry):
+    """Part `index` of `count`, from 1. All the parts of one job have the same `job`."""
+
+    index: int
+    count: int
+    job: str
+
+
+class Run(Entry):
+    """One command."""
+
+    command: list[str] = []
+    started: str | None = None
+    version: str | None = None
+    revision: str | None = None
+    """Of sigscope's own sources."""
+    machine: str | None = None
+    seed: int | None = None
+    pinned_cpu: int | None = None
+    message_bytes: int | None = None
+    shard: Shard | None = None
+    warnings: list[str] = []
+
+
+class EventCount(Entry):
+    """An event of --events, for each call. What could not be counted is None, with a reason."""
+
+    mean: float | None = None
+    median: float | None = None
+    samples: list[int] = []
+    reason: str | None = None
+
+
+class Benchmark(Row):
+    """Figures are in the unit of `counter`, less the cost of an empty call. Intervals are 95%."""
+
+    target: str
+    op: Op
+    counter: str
+    """cycles, instructions, or tsc for time-stamp ticks."""
+    counter_source: str | None = None
+    """perf, tsc or callgrind."""
+    median: NonNegativeFloat
+    mean: NonNegativeFloat
+    q1: float | None = None
+    q3: float | None = None
+    p95: float | None = None
+    median_low: float | None = None
+    median_high: float | None = None
+    mean_low: float | None = None
+    mean_high: float | None = None
+    samples: list[NonNegativeInt] = []
+    batches: list[NonNegativeInt] = []
+    """How many of the samples, in order, each process took."""
+    median_ns: float | None = None
+    """None under callgrind, where time means nothing."""
+    stack_bytes: NonNegativeInt | None = None
+    heap_bytes: NonNegativeInt | None = None
+    signature_bytes: NonNegativeInt | None = None
+    """Of signing: the longest among the real signatures, each verified, of the memory runs."""
+    events: dict[str, EventCount] = {}
+    breakdown: Breakdown | None = None
+
+
+class Failure(Row):
+    """A target that did not build, misbehaved or failed a check. `seed` reproduces it."""
+
+    target: str
+    kind: str
+    detail: str
+    activity: str | None = None
+    seed: int | None = None
+
+    @property
+    def status(self) -> Status:
+        return Status.ERROR if self.kind in ("build", "tool") else Status.FINDING
+
+
+class Results(Entry):
+    format: int = FORMAT
+    machines: dict[str, Machine] = {}
+    builds: dict[str, Build] = {}
+    runs: dict[str, Run] = {}
+    benchmarks: list[Benchmark] = []
+    comparisons: list[Comparison] = []
+    audits: list[Audit] = []
+    failures: list[Failure] = []
+
+    def build_of(self, row: Row) -> Build:
+        return self.builds.get(row.build or "", Build())
+
+    @property
+    def failure_status(self) -> Status:
+        return worst(failure.status for failure in self.failures)

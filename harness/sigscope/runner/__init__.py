@@ -1,0 +1,1 @@
+"""Builds the runner programs, and runs target code in them under limits."""

@@ -1,0 +1,1 @@
+"""From what the user names (an id, a glob, a folder or a file) to what must be compiled."""

@@ -1,0 +1,152 @@
+"""A target: one set and one variant of a manifest."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sigscope.errors import SigscopeError
+from sigscope.manifest.load import Document
+from sigscope.manifest.model import Family, Layer
+
+DEFAULT_VARIANT = "default"
+OFF_TABLE_LABEL = "not the paper's"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A layer, and the folder that its paths start from."""
+
+    layer: Layer
+    root: Path
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    """The id without its variant."""
+    variant: str | None
+    documents: tuple[Document, ...] = field(repr=False)
+    table_set: str | None = None
+    """The [sets] table that applies. For a member of a family, the set that it is like."""
+    overrides: Mapping[str, int] = field(default_factory=dict)
+    builtin: bool = False
+
+    @property
+    def id(self) -> str:
+        plain = self.variant in (None, DEFAULT_VARIANT)
+        return self.name if plain else f"{self.name}/{self.variant}"
+
+    @property
+    def root(self) -> Path:
+        return self.documents[-1].root
+
+    @property
+    def off_table(self) -> bool:
+        return bool(self.overrides)
+
+    @property
+    def option_names(self) -> list[str]:
+        return list({name: 0 for each in self.documents for name in each.manifest.options})
+
+    @property
+    def families(self) -> list[Family]:
+        return [family for each in self.documents for family in each.manifest.families]
+
+    @property
+    def isas(self) -> list[str]:
+        """The outermost file that names back ends decides: a fragment may offer more."""
+        tables = (document.manifest.isa for document in reversed(self.documents))
+        return list(next(filter(None, tables), {}))
+
+    def layers(self, isa: str | None = None, options: Sequence[str] = ()) -> list[Placed]:
+        placed = [Placed(document.manifest, document.root) for document in self.documents]
+        chosen = [("sets", self.table_set), ("variants", self.variant)]
+        for table, key in (*chosen, *(("options", name) for name in options), ("isa", isa)):
+            for document in self.documents:
+                if layer := getattr(document.manifest, table).get(key):
+                    placed.append(Placed(layer, document.root))
+        return placed
+
+    @property
+    def parameters(self) -> dict[str, int]:
+        return parameters_of(self.layers()) | dict(self.overrides)
+
+    @property
+    def scheme(self) -> str | None:
+        return last_text(self.layers(), "scheme")
+
+    @property
+    def description(self) -> str | None:
+        return last_text(self.layers(), "description")
+
+    @property
+    def rank(self) -> int:
+        ranks = [placed.layer.rank for placed in self.layers() if placed.layer.rank is not None]
+        return ranks[-1] if ranks else 0
+
+    @property
+    def label(self) -> str | None:
+        labels = [last_text(self.layers(), "label"), OFF_TABLE_LABEL if self.off_table else None]
+        return "; ".join(filter(None, labels)) or None
+
+    @property
+    def title(self) -> str:
+        return titled(self.id, self.label)
+
+    @property
+    def warnings(self) -> list[str]:
+        parameters = self.parameters
+        return [
+            caveat.text
+            for placed in self.layers()
+            for caveat in placed.layer.warnings
+            if parameters.get(caveat.unless_power_of_two or "", 0).bit_count() != 1
+        ]
+
+
+def titled(target_id: str, label: str | None) -> str:
+    """A target's name as people are shown it."""
+    return f"{target_id} ({label})" if label else target_id
+
+
+def last_text(layers: Sequence[Placed], key: str) -> str | None:
+    values = (getattr(placed.layer, key) for placed in reversed(layers))
+    return next((value for value in values if value is not None), None)
+
+
+def parameters_of(layers: Sequence[Placed]) -> dict[str, int]:
+    return {name: value for placed in layers for name, value in placed.layer.parameters.items()}
+
+
+def _variants(documents: Sequence[Document]) -> list[str | None]:
+    names: dict[str | None, int] = {n: 0 for each in documents for n in each.manifest.variants}
+    return list(names) or [documents[-1].manifest.variant]
+
+
+def targets_of(documents: tuple[Document, ...], *, builtin: bool = False) -> list[Target]:
+    own = documents[-1]
+    sets: dict[str | None, int] = {name: 0 for each in documents for name in each.manifest.sets}
+    plain_name = own.manifest.name or own.root.name
+    return [
+        Target(table_set or plain_name, variant, documents, table_set, builtin=builtin)
+        for table_set in list(sets) or [None]
+        for variant in _variants(documents)
+    ]
+
+
+def family_members(
+    documents: tuple[Document, ...], name: str, *, builtin: bool = False
+) -> Iterator[Target]:
+    """Each variant of the off-table set `name`, if one of the manifest's families admits it."""
+    for family in (family for each in documents for family in each.manifest.families):
+        expression = re.sub(r"\\{(\w+)\\}", r"(?P<\1>0|[1-9][0-9]{0,8})", re.escape(family.pattern))
+        if not (match := re.fullmatch(expression, name)):
+            continue
+        values = {parameter: int(digits) for parameter, digits in match.groupdict().items()}
+        for parameter, (least, most) in family.limits.items():
+            if not least <= values.get(parameter, least) <= most:
+                raise SigscopeError(f"{name}: {parameter} must be from {least} to {most}.")
+        for variant in _variants(documents):
+            yield Target(name, variant, documents, family.like, values, builtin)
+        return
