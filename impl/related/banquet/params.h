@@ -1,0 +1,22 @@
+/* Banquet's sizes. The manifest defines SGS_BANQUET_M1, SGS_BANQUET_M2 and SGS_BANQUET_REPAIRED. */
+#ifndef SGS_BANQUET_PARAMS_H
+#define SGS_BANQUET_PARAMS_H
+
+#include "mpc_params.h"
+
+#if SGS_BANQUET_REPAIRED
+#define SGS_SCHEME_NAME "Banquet (repaired)"
+#else
+#define SGS_SCHEME_NAME "Banquet (forgeable: for comparison only)"
+#endif
+
+#define SGS_SCHEME_KEY_BYTES SGS_MPC_SEED_BYTES
+#define SGS_SCHEME_TEXT_BYTES (SGS_MPC_LEVEL == 1 ? 16 : 32)
+#define SGS_SCHEME_SIGNATURE_BYTES                                                                 \
+    (SGS_MPC_HEADER_BYTES +                                                                        \
+     SGS_MPC_REPETITIONS *                                                                         \
+         (SGS_MPC_OPENING_BYTES + SGS_SCHEME_KEY_BYTES + SGS_BANQUET_M1 * SGS_BANQUET_M2 +         \
+          SGS_EXT_BYTES * (SGS_BANQUET_M2 + 2 * SGS_BANQUET_M1 + 2)))
+#define SGS_SCHEME_STACK_BYTES 32768
+
+#endif

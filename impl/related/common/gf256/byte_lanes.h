@@ -1,0 +1,180 @@
+/* A vector of bytes, one for each party, and GF(2)-linear maps on all of its bytes at once.
+ *
+ * A map is public and the bytes may be secret. It is applied with one GFNI instruction, with two
+ * shuffles of a register, or with eight masks; none of these reads memory at a secret address.
+ * The vector is as wide as the CPU allows, but no wider than SGS_BYTE_LANES_WANTED needs.
+ */
+#ifndef SGS_BYTE_LANES_H
+#define SGS_BYTE_LANES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512BW__) && SGS_BYTE_LANES_WANTED > 32
+#define SGS_BYTE_LANES 64
+#define SGS_BYTES_INTRINSIC(name) _mm512_##name
+#define SGS_BYTES_NATIVE __m512i
+#elif defined(__AVX2__) && SGS_BYTE_LANES_WANTED > 16
+#define SGS_BYTE_LANES 32
+#define SGS_BYTES_INTRINSIC(name) _mm256_##name
+#define SGS_BYTES_NATIVE __m256i
+#else
+#define SGS_BYTE_LANES 16
+#define SGS_BYTES_INTRINSIC(name) _mm_##name
+#define SGS_BYTES_NATIVE __m128i
+#endif
+
+/* How many vectors hold `count` lanes. */
+#define SGS_BYTE_VECTORS(count) (((count) + SGS_BYTE_LANES - 1) / SGS_BYTE_LANES)
+
+typedef uint8_t sgs_bytes __attribute__((vector_size(SGS_BYTE_LANES), may_alias));
+typedef int8_t sgs_signed_bytes __attribute__((vector_size(SGS_BYTE_LANES)));
+typedef uint64_t sgs_byte_words __attribute__((vector_size(SGS_BYTE_LANES)));
+
+static inline sgs_bytes sgs_bytes_broadcast(uint8_t byte) {
+    return (sgs_bytes){0} + byte;
+}
+
+/* Unrolled, since GCC would clear a few vectors with REP STOS, which is slow to start. */
+static inline void sgs_bytes_clear(sgs_bytes *rows, size_t count) {
+#pragma GCC unroll 18
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (sgs_bytes){0};
+    }
+}
+
+/* 0xff in each lane whose top bit is set, else 0. */
+static inline sgs_bytes sgs_bytes_top_bit_mask(sgs_bytes x) {
+    return (sgs_bytes)((sgs_signed_bytes)x >> 7);
+}
+
+/* The XOR of all lanes. */
+static inline uint8_t sgs_bytes_sum(sgs_bytes x) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < SGS_BYTE_LANES / 8; i++) {
+        sum ^= ((sgs_byte_words)x)[i];
+    }
+    sum ^= sum >> 32;
+    sum ^= sum >> 16;
+    return (uint8_t)(sum ^ sum >> 8);
+}
+
+/* sgs_byte_map_init(map, images) makes the map that takes bit i to images[i].
+ * sgs_bytes_prepare(x) does the part of the work that all maps of x share.
+ * sgs_byte_map_apply(map, operand) does the rest. */
+#if defined(__GFNI__) && defined(__AVX2__)
+
+typedef struct {
+    uint64_t matrix;
+} sgs_byte_map;
+
+typedef struct {
+    sgs_bytes bytes;
+} sgs_byte_operand;
+
+/* GF2P8AFFINEQB takes the row of output bit i from byte 7 - i. */
+static inline void sgs_byte_map_init(sgs_byte_map *map, const uint8_t images[8]) {
+    map->matrix = 0;
+    for (unsigned in = 0; in < 8; in++) {
+        for (unsigned out = 0; out < 8; out++) {
+            map->matrix |= (uint64_t)(images[in] >> out & 1) << (8 * (7 - out) + in);
+        }
+    }
+}
+
+static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {
+    return (sgs_byte_operand){x};
+}
+
+static inline sgs_bytes sgs_byte_map_apply(const sgs_byte_map *map, const sgs_byte_operand *x) {
+    const sgs_byte_words matrix = (sgs_byte_words){0} + map->matrix;
+    return (sgs_bytes)SGS_BYTES_INTRINSIC(gf2p8affine_epi64_epi8)((SGS_BYTES_NATIVE)x->bytes,
+                                                                  (SGS_BYTES_NATIVE)matrix, 0);
+}
+
+#elif defined(__AVX2__)
+
+typedef struct {
+    _Alignas(32) uint8_t low[16];
+    uint8_t high[16];
+} sgs_byte_map;
+
+typedef struct {
+    sgs_bytes low, high;
+} sgs_byte_operand;
+
+static inline void sgs_byte_map_init(sgs_byte_map *map, const uint8_t images[8]) {
+    map->low[0] = map->high[0] = 0;
+    for (unsigned bit = 0; bit < 4; bit++) {
+        for (unsigned rest = 0; rest < 1U << bit; rest++) {
+            map->low[1U << bit | rest] = map->low[rest] ^ images[bit];
+            map->high[1U << bit | rest] = map->high[rest] ^ images[4 + bit];
+        }
+    }
+}
+
+static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {
+    return (sgs_byte_operand){x & 15, x >> 4};
+}
+
+static inline sgs_bytes sgs_bytes_shuffle(const uint8_t table[16], sgs_bytes nibbles) {
+    const __m128i once = _mm_load_si128((const __m128i *)table);
+#if SGS_BYTE_LANES == 64
+    const __m512i repeated = _mm512_broadcast_i32x4(once);
+#elif SGS_BYTE_LANES == 32
+    const __m256i repeated = _mm256_broadcastsi128_si256(once);
+#else
+    const __m128i repeated = once;
+#endif
+    return (sgs_bytes)SGS_BYTES_INTRINSIC(shuffle_epi8)(repeated, (SGS_BYTES_NATIVE)nibbles);
+}
+
+static inline sgs_bytes sgs_byte_map_apply(const sgs_byte_map *map, const sgs_byte_operand *x) {
+    return sgs_bytes_shuffle(map->low, x->low) ^ sgs_bytes_shuffle(map->high, x->high);
+}
+
+#else
+
+typedef struct {
+    sgs_bytes images[8];
+} sgs_byte_map;
+
+typedef struct {
+    sgs_bytes bit_masks[8];
+} sgs_byte_operand;
+
+static inline void sgs_byte_map_init(sgs_byte_map *map, const uint8_t images[8]) {
+    for (unsigned bit = 0; bit < 8; bit++) {
+        map->images[bit] = sgs_bytes_broadcast(images[bit]);
+    }
+}
+
+static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {
+    sgs_byte_operand operand;
+    for (unsigned bit = 8; bit-- > 0; x += x) {
+        operand.bit_masks[bit] = sgs_bytes_top_bit_mask(x);
+    }
+    return operand;
+}
+
+static inline sgs_bytes sgs_byte_map_apply(const sgs_byte_map *map, const sgs_byte_operand *x) {
+    sgs_bytes image = {0};
+    for (unsigned bit = 0; bit < 8; bit++) {
+        image ^= map->images[bit] & x->bit_masks[bit];
+    }
+    return image;
+}
+
+#endif
+
+static inline sgs_bytes sgs_bytes_map(const sgs_byte_map *map, sgs_bytes x) {
+    const sgs_byte_operand operand = sgs_bytes_prepare(x);
+    return sgs_byte_map_apply(map, &operand);
+}
+
+#endif
