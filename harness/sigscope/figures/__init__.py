@@ -1,0 +1,1 @@
+"""Figures for papers and pages, drawn from result files."""
