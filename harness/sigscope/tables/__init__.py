@@ -1,0 +1,1 @@
+"""The papers' tables, drawn from result files beside the published figures."""
