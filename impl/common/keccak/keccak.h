@@ -4,7 +4,7 @@
  * these. A manifest picks the back end with one of these macros, or none for portable C:
  *
  *   SGS_KECCAK_AVX2            scalar with BMI for one lane, times4 for several
- *   SGS_KECCAK_AVX512          AVX-512 assembly for one lane, times8 for several
+ *   SGS_KECCAK_AVX512          times8 for several lanes, and its rounds on narrow registers for one
  *   SGS_KECCAK_ONE_LANE_AVX2   AVX2 assembly for one lane, as in the Biscuit paper
  */
 #ifndef SGS_KECCAK_H

@@ -1,0 +1,47 @@
+/* One back end: the protocol's headers, compiled as one unit, and the clean-up after secrets. */
+#include "backend.h"
+
+#if __has_include("../../common/biscuit/hashes.c")
+#define R(n) SGS_JOIN(SGS_THIS_BACKEND, h, n)
+#define sgs_biscuit_expand R(a)
+#define sgs_biscuit_prf R(b)
+#define sgs_biscuit_hash_node R(c)
+#define sgs_biscuit_hash_leaf R(d)
+#define sgs_biscuit_h1_start R(e)
+#define sgs_biscuit_h2_start R(f)
+#define sgs_biscuit_hash_finish R(g)
+#define sgs_biscuit_next_hidden_var R(h)
+#include "hashes.c"
+#endif
+
+#include "keygen.h"
+#include "sign.h"
+#include "verify.h"
+
+/* How deep the calls below each entry point go, with room to spare. */
+enum {
+    KEYGEN_BURN_BYTES = 4096,
+    SIGN_BURN_BYTES = 6144,
+};
+
+static void backend_keygen(uint8_t *pk, uint8_t *sk, const uint8_t *seeds) {
+    generate_keys((sgs_biscuit_public_key *)pk, sk, seeds);
+    sgs_scrub(KEYGEN_BURN_BYTES);
+}
+
+static void backend_sign(uint8_t *signature, const uint8_t *message, size_t message_bytes,
+                         const uint8_t *sk, const uint8_t *coins) {
+    signer self;
+    sign(&self, (sgs_biscuit_signature *)signature, message, message_bytes, sk, coins);
+    sgs_wipe(&self, sizeof self);
+    sgs_scrub(SIGN_BURN_BYTES);
+}
+
+static bool backend_verify(const uint8_t *signature, const uint8_t *message, size_t message_bytes,
+                           const uint8_t *pk) {
+    return verify((const sgs_biscuit_signature *)signature, message, message_bytes,
+                  (const sgs_biscuit_public_key *)pk);
+}
+
+const sgs_backend SGS_THIS_BACKEND = {SGS_THIS_BACKEND_NAME, backend_keygen, backend_sign,
+                                      backend_verify};

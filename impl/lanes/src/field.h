@@ -1,0 +1,61 @@
+/* GF(256) = GF(2)[X]/(X^8 + X^4 + X^3 + X^2 + 1), on vectors of VECTOR_BYTES elements.
+ *
+ * With the permutations of shake_lanes.h, this is all that a back end provides:
+ *
+ *   field_mul(a, b)                 multiplies element by element
+ *   field_factors(out, scalars)     prepares FIELD_FACTORS scalars, packed in a word
+ *   field_operand_of(vector)        prepares a vector
+ *   field_scale(&factor, &operand)  multiplies the vector by the scalar
+ *
+ * Scalars and vectors are prepared apart since a matrix product uses each many times. No branch or
+ * address depends on an element.
+ */
+#ifndef SGS_LANES_FIELD_H
+#define SGS_LANES_FIELD_H
+
+#include "sizes.h"
+
+enum { FIELD_FACTORS = 8 };
+
+#if SGS_LANES == 8
+#include "field_avx512.h"
+#elif SGS_LANES == 4
+#include "field_avx2.h"
+#else
+#include "field_portable.h"
+#endif
+
+/* Where the vector that covers byte `done` of a string starts. The last one steps back to end
+ * with the string, so that only a string shorter than a vector needs a partial access. */
+SGS_INLINE size_t vector_start(size_t done, size_t bytes) {
+    return bytes < VECTOR_BYTES ? 0 : LEAST(done, bytes - VECTOR_BYTES);
+}
+
+/* out = a + b. As vectors may overlap, `out` must not be an input. */
+SGS_INLINE void field_sum(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t bytes) {
+    for (size_t done = 0; done < bytes; done += VECTOR_BYTES) {
+        const size_t at = vector_start(done, bytes);
+        sgs_lanes_write(out + at, bytes,
+                        sgs_lanes_read(a + at, bytes) ^ sgs_lanes_read(b + at, bytes));
+    }
+}
+
+/* out = a b + c, element by element, for m elements. `out` must not be an input. */
+static SGS_NOINLINE void field_mul_add(uint8_t *out, const uint8_t *a, const uint8_t *b,
+                                       const uint8_t *c) {
+    for (size_t done = 0; done < EQUATIONS; done += VECTOR_BYTES) {
+        const size_t at = vector_start(done, EQUATIONS);
+        const sgs_lanes product =
+            field_mul(sgs_lanes_read(a + at, EQUATIONS), sgs_lanes_read(b + at, EQUATIONS));
+        sgs_lanes_write(out + at, EQUATIONS, product ^ sgs_lanes_read(c + at, EQUATIONS));
+    }
+}
+
+/* out += in, for the few sums that must be made in place. */
+SGS_INLINE void field_add(uint8_t *restrict out, const uint8_t *restrict in, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        out[i] ^= in[i];
+    }
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Runs the parties: commitments go into h1, and tapes into the sums that the hypercube needs.
+ *
+ * A *step* derives the tapes and commitments of one party in each lane that no rider takes. Steps
+ * run on across the ends of repetitions, so no lane is idle whatever N is. Nothing of a party is
+ * kept past its step.
+ */
+#ifndef SGS_LANES_PARTIES_H
+#define SGS_LANES_PARTIES_H
+
+#include "leaves.h"
+#include "rider.h"
+
+enum {
+    H1_QUEUE_BYTES = RIDER_QUEUE_BYTES(SGS_LANES * HASH_BYTES + sizeof(sgs_biscuit_offsets)),
+    MOST_RIDERS = 2,
+    /* Where parties.sums has the sum over all parties. */
+    TOTAL = DEPTH,
+};
+
+typedef struct {
+    /* After a repetition, sums[k] is over the parties whose number has bit k set. */
+    tape sums[DEPTH + 1];
+    /* The last step, of which the lanes from `used` to `lanes` are still to be folded. */
+    tape tapes[SGS_LANES];
+    uint8_t commitments[SGS_LANES][HASH_BYTES];
+    size_t used, lanes;
+    leaf_stream leaves;
+    rider h1;
+    uint8_t h1_queue[H1_QUEUE_BYTES];
+    rider *h2; /* null while signing, when h2 must wait for h1 */
+} parties;
+
+static void parties_start(parties *self, const tree_source *source, rider *h2,
+                          const uint8_t *message, size_t message_bytes) {
+    memset(self, 0, sizeof *self);
+    self->leaves.source = *source;
+    self->h2 = h2;
+    sgs_biscuit_h1_start(&self->h1.hash, source->salt, message, message_bytes);
+    rider_start(&self->h1, self->h1_queue, sizeof self->h1_queue);
+}
+
+/* Derives each lane's tape and commitment. The riders, if any, take the last lanes. */
+SGS_INLINE void derive_parties(tape tapes[SGS_LANES], uint8_t commitments[SGS_LANES][HASH_BYTES],
+                               const uint8_t *salt, sgs_lanes indices, const sgs_lanes *seeds,
+                               rider *const *riders, size_t rider_count) {
+    sgs_lanes state[SGS_KECCAK_WORDS];
+    build_block(state, SGS_BISCUIT_DOMAIN_TAPE, salt, indices, 4, seeds);
+    SGS_UNROLL
+    for (size_t block = 0; block < TAPE_BLOCKS; block++) {
+        const size_t words = SGS_WORDS(LEAST(RATE, TAPE_BYTES - block * RATE));
+        permute_with_riders(state, riders, rider_count, block);
+        sgs_lanes_store((uint8_t *)tapes + block * RATE, sizeof *tapes, 8 * words, state);
+    }
+    build_block(state, SGS_BISCUIT_DOMAIN_COMMITMENT, salt, indices, 4, seeds);
+    permute_with_riders(state, riders, rider_count, TAPE_BLOCKS);
+    sgs_lanes_store(commitments, HASH_BYTES, HASH_BYTES, state);
+}
+
+static SGS_NOINLINE void parties_step(parties *self) {
+    rider *riders[MOST_RIDERS] = {0};
+    size_t rider_count = 0;
+    if (rider_is_ready(&self->h1)) {
+        riders[rider_count++] = &self->h1;
+    }
+    if (rider_is_ready(self->h2)) {
+        riders[rider_count++] = self->h2;
+    }
+    self->used = 0;
+    self->lanes = SGS_LANES - rider_count;
+
+    sgs_lanes seeds[SEED_WORDS];
+    const sgs_lanes indices = leaves_take(&self->leaves, seeds, self->lanes);
+    derive_parties(self->tapes, self->commitments, self->leaves.source.salt, indices, seeds, riders,
+                   rider_count);
+    for (size_t r = 0; r < rider_count; r++) {
+        rider_drop(riders[r], STEP_BYTES);
+    }
+}
+
+SGS_INLINE void tape_add(tape *out, const tape *in) {
+    SGS_UNROLL
+    for (size_t v = 0; v < TAPE_VECTORS; v++) {
+        out->vectors[v] ^= in->vectors[v];
+    }
+}
+
+/* Runs the next repetition, and leaves its sums. A verifier leaves out the party `hidden`, and
+ * gives that party's commitment; a signer passes PARTIES and null.
+ *
+ * It takes 2N additions, not ND. With P(j) the sum of the first j tapes, the parties with bit k
+ * set form runs P(j + 2^k) - P(j), so their sum is that of P(j) over every multiple j of 2^k. Each
+ * P(j) is added to one accumulator, numbered by the trailing zeros of j, and suffix sums finish. */
+static SGS_NOINLINE void parties_run(parties *self, size_t hidden, const uint8_t *commitment) {
+    tape *const sums = self->sums;
+    for (size_t k = 0; k <= DEPTH; k++) {
+        sgs_lanes_clear(sums[k].vectors, TAPE_VECTORS);
+    }
+    for (size_t i = 0; i < PARTIES; i++) {
+        if (self->used == self->lanes) {
+            leaves_refill(&self->leaves);
+            parties_step(self);
+        }
+        const size_t lane = self->used++;
+        if (i > 0) {
+            tape_add(&sums[__builtin_ctz((unsigned)i)], &sums[TOTAL]);
+        }
+        if (i != hidden) {
+            tape_add(&sums[TOTAL], &self->tapes[lane]);
+        }
+        rider_absorb(&self->h1, i == hidden ? commitment : self->commitments[lane], HASH_BYTES);
+    }
+    for (size_t k = DEPTH - 1; k-- > 0;) {
+        tape_add(&sums[k], &sums[k + 1]);
+    }
+    /* P(j) is the total for N <= j <= 2^D, where bit k of N - 1 is the parity of the multiples. */
+    for (size_t k = 0; k < DEPTH; k++) {
+        if ((PARTIES - 1) >> k & 1) {
+            tape_add(&sums[k], &sums[TOTAL]);
+        }
+    }
+}
+
+#endif
