@@ -17,8 +17,8 @@ void sgs_ref_derive_parties(sgs_ref_repetition *repetition, const uint8_t salt[2
             const unsigned node = (1U << level) + position;
             if (node != sgs_ref_path_node(hidden, level)) {
                 sgs_biscuit_hash_node(&stream, salt, e, level, position, repetition->tree[node]);
-                sgs_shake_squeeze(&stream, repetition->tree[2 * node], KAPPA);
-                sgs_shake_squeeze(&stream, repetition->tree[2 * node + 1], KAPPA);
+                sgs_biscuit_squeeze(&stream, repetition->tree[2 * node], KAPPA);
+                sgs_biscuit_squeeze(&stream, repetition->tree[2 * node + 1], KAPPA);
             }
         }
     }
@@ -28,12 +28,12 @@ void sgs_ref_derive_parties(sgs_ref_repetition *repetition, const uint8_t salt[2
         }
         const uint8_t *leaf = repetition->tree[sgs_ref_path_node(i, D)];
         sgs_biscuit_hash_leaf(&stream, SGS_BISCUIT_DOMAIN_COMMITMENT, salt, e, i, leaf);
-        sgs_shake_squeeze(&stream, repetition->commitments[i], 2 * KAPPA);
+        sgs_biscuit_squeeze(&stream, repetition->commitments[i], 2 * KAPPA);
 
         sgs_biscuit_hash_leaf(&stream, SGS_BISCUIT_DOMAIN_TAPE, salt, e, i, leaf);
-        sgs_shake_squeeze(&stream, repetition->parties[i].s, n);
-        sgs_shake_squeeze(&stream, repetition->parties[i].a, m);
-        sgs_shake_squeeze(&stream, repetition->parties[i].c, m);
+        sgs_biscuit_squeeze(&stream, repetition->parties[i].s, n);
+        sgs_biscuit_squeeze(&stream, repetition->parties[i].a, m);
+        sgs_biscuit_squeeze(&stream, repetition->parties[i].c, m);
     }
 }
 
@@ -42,10 +42,10 @@ void sgs_ref_commit(sgs_ref_repetition *repetition, sgs_shake *h1,
     add(repetition->parties[0].s, offsets->s, n);
     add(repetition->parties[0].c, offsets->c, m);
     for (unsigned i = 0; i < N; i++) {
-        sgs_shake_absorb(h1, repetition->commitments[i], 2 * KAPPA);
+        sgs_biscuit_absorb(h1, repetition->commitments[i], 2 * KAPPA);
     }
-    sgs_shake_absorb(h1, offsets->s, n);
-    sgs_shake_absorb(h1, offsets->c, m);
+    sgs_biscuit_absorb(h1, offsets->s, n);
+    sgs_biscuit_absorb(h1, offsets->c, m);
 }
 
 /* x = A1(s), y = A2(s) and z = t - A0(s). Only party 0 adds constants. */
@@ -72,7 +72,7 @@ void sgs_ref_check(sgs_ref_repetition *repetition, sgs_shake *h2, const sgs_ref_
             }
         }
         add(alpha, party->alpha, m);
-        sgs_shake_absorb(h2, party->alpha, m);
+        sgs_biscuit_absorb(h2, party->alpha, m);
     }
 
     /* They open v = y alpha - z epsilon - c. It must be zero, which fixes the hidden share. */
@@ -88,6 +88,6 @@ void sgs_ref_check(sgs_ref_repetition *repetition, sgs_shake *h2, const sgs_ref_
         }
     }
     for (unsigned i = 0; i < N; i++) {
-        sgs_shake_absorb(h2, i == hidden ? hidden_v : repetition->parties[i].v, m);
+        sgs_biscuit_absorb(h2, i == hidden ? hidden_v : repetition->parties[i].v, m);
     }
 }

@@ -43,11 +43,11 @@ static SGS_NOINLINE void sign(signer_state *signer, sgs_biscuit_signature *proof
 
     /* Commit to the parties. */
     sgs_biscuit_prf(&stream, coins, sk, message, message_bytes);
-    sgs_shake_squeeze(&stream, proof->salt, 2 * KAPPA);
+    sgs_biscuit_squeeze(&stream, proof->salt, 2 * KAPPA);
     sgs_biscuit_h1_start(&hash, proof->salt, message, message_bytes);
     for (unsigned e = 0; e < TAU; e++) {
         sgs_ref_repetition *repetition = &signer->repetitions[e];
-        sgs_shake_squeeze(&stream, repetition->tree[1], KAPPA);
+        sgs_biscuit_squeeze(&stream, repetition->tree[1], KAPPA);
         sgs_ref_derive_parties(repetition, proof->salt, e, SGS_REF_NOBODY);
         compute_offsets(&proof->offsets[e], repetition->parties, &signer->key);
         sgs_ref_commit(repetition, &hash, &proof->offsets[e]);
@@ -59,7 +59,7 @@ static SGS_NOINLINE void sign(signer_state *signer, sgs_biscuit_signature *proof
     sgs_biscuit_h2_start(&hash, proof->salt, proof->h1);
     for (unsigned e = 0; e < TAU; e++) {
         uint8_t epsilon[m];
-        sgs_shake_squeeze(&stream, epsilon, m);
+        sgs_biscuit_squeeze(&stream, epsilon, m);
         sgs_ref_check(&signer->repetitions[e], &hash, &signer->system, signer->key.t, epsilon,
                       SGS_REF_NOBODY);
     }
@@ -108,7 +108,7 @@ bool sgs_biscuit_verify(const uint8_t signature[SGS_BISCUIT_SIGNATURE_BYTES],
 
     for (unsigned e = 0; e < TAU; e++) {
         uint8_t epsilon[m];
-        sgs_shake_squeeze(&first_challenge, epsilon, m);
+        sgs_biscuit_squeeze(&first_challenge, epsilon, m);
         const unsigned hidden = sgs_biscuit_next_hidden_var(&second_challenge);
 
         sgs_ref_repetition repetition;

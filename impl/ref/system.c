@@ -6,7 +6,7 @@
 void sgs_ref_draw_system(sgs_ref_system *system, const uint8_t seed[KAPPA]) {
     sgs_shake stream;
     sgs_biscuit_expand(&stream, seed, KAPPA);
-    sgs_shake_squeeze(&stream, system, sizeof *system);
+    sgs_biscuit_squeeze(&stream, system, sizeof *system);
 }
 
 void sgs_ref_evaluate(uint8_t out[m], const sgs_ref_forms *forms, const uint8_t s[n],
@@ -27,7 +27,7 @@ void sgs_ref_expand_key(sgs_biscuit_expanded_key *key, sgs_ref_system *system,
 
     sgs_shake stream;
     sgs_biscuit_expand(&stream, seeds + KAPPA, KAPPA);
-    sgs_shake_squeeze(&stream, key->s, n);
+    sgs_biscuit_squeeze(&stream, key->s, n);
 
     uint8_t x[m];
     sgs_ref_evaluate(x, &system->a1, key->s, true);

@@ -16,7 +16,7 @@ void sgs_biscuit_repetition_derive(sgs_biscuit_repetition *repetition, sgs_biscu
         sgs_shake stream;
         sgs_biscuit_hash_leaf(&stream, SGS_BISCUIT_DOMAIN_COMMITMENT, tree->salt, tree->repetition,
                               party, leaf);
-        sgs_shake_squeeze(&stream, commitment, SGS_BISCUIT_HASH_BYTES);
+        sgs_biscuit_squeeze(&stream, commitment, SGS_BISCUIT_HASH_BYTES);
 
         sgs_biscuit_shares shares;
         sgs_biscuit_hash_leaf(&stream, SGS_BISCUIT_DOMAIN_TAPE, tree->salt, tree->repetition, party,
@@ -46,6 +46,6 @@ void sgs_biscuit_repetition_commit(sgs_biscuit_repetition *repetition, sgs_shake
         sgs_mvec_add(&tapes->first.c, &c_offset);
         sgs_biscuit_mpc_add_party(&repetition->mpc, system, 0, &tapes->first);
     }
-    sgs_shake_absorb(h1, repetition->commitments, sizeof repetition->commitments);
-    sgs_shake_absorb(h1, offsets, sizeof *offsets);
+    sgs_biscuit_absorb(h1, repetition->commitments, sizeof repetition->commitments);
+    sgs_biscuit_absorb(h1, offsets, sizeof *offsets);
 }

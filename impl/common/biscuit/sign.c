@@ -89,8 +89,8 @@ static SGS_NOINLINE void sign(signer_state *signer, sgs_biscuit_signature *signa
     sgs_biscuit_system_expand(&signer->system, signer->key.system_seed, signer->key.t);
 
     sgs_biscuit_prf(&signer->stream, coins, sk, message, message_bytes);
-    sgs_shake_squeeze(&signer->stream, signature->salt, sizeof signature->salt);
-    sgs_shake_squeeze(&signer->stream, signer->roots, sizeof signer->roots);
+    sgs_biscuit_squeeze(&signer->stream, signature->salt, sizeof signature->salt);
+    sgs_biscuit_squeeze(&signer->stream, signer->roots, sizeof signer->roots);
     SIGSCOPE_SECRET(signer->roots, sizeof signer->roots);
 
     commit(signer, signature, message, message_bytes);

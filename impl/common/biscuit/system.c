@@ -31,7 +31,8 @@ void sgs_biscuit_system_expand(sgs_biscuit_system *system,
 }
 
 /* Adds the products of s with the rows to the last count elements of sum. */
-static void add_rows(sgs_mvec *sum, const sgs_nvec *rows, size_t count, const sgs_nvec *s) {
+static SGS_NOINLINE void add_rows(sgs_mvec *sum, const sgs_nvec *rows, size_t count,
+                                  const sgs_nvec *s) {
     for (size_t k = 0; k < count; k++) {
         sum->elements[M - count + k] ^= sgs_gf256_dot(s->words, rows[k].words, SGS_BISCUIT_N_WORDS);
     }
@@ -63,7 +64,8 @@ void sgs_biscuit_system_triple(const sgs_biscuit_system *system, sgs_biscuit_tri
 }
 
 /* Draws a map whose last count rows come from the stream, and applies those to s. */
-static void draw_and_apply(sgs_shake *stream, sgs_mvec *out, size_t count, const sgs_nvec *s) {
+static SGS_NOINLINE void draw_and_apply(sgs_shake *stream, sgs_mvec *out, size_t count,
+                                        const sgs_nvec *s) {
     sgs_mvec_squeeze(stream, out);
     for (size_t k = M - count; k < M; k++) {
         sgs_nvec row;

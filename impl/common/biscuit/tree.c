@@ -15,7 +15,7 @@ static void expand_ancestor(sgs_biscuit_tree *tree, unsigned party, unsigned lev
     const uint8_t *node = level == 0 ? tree->root : tree->children[level - 1][position & 1];
     sgs_shake stream;
     sgs_biscuit_hash_node(&stream, tree->salt, tree->repetition, level, position, node);
-    sgs_shake_squeeze(&stream, tree->children[level], sizeof tree->children[level]);
+    sgs_biscuit_squeeze(&stream, tree->children[level], sizeof tree->children[level]);
 }
 
 const uint8_t *sgs_biscuit_tree_next_leaf(sgs_biscuit_tree *tree, unsigned party) {

@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "gf256.h"
-#include "params.h"
-#include "shake.h"
+#include "hashes.h"
 
 #define SGS_BISCUIT_N_WORDS SGS_GF256_WORDS(SGS_BISCUIT_VARIABLES)
 #define SGS_BISCUIT_M_WORDS SGS_GF256_WORDS(SGS_BISCUIT_EQUATIONS)
@@ -39,16 +38,16 @@ static inline void sgs_mvec_load(sgs_mvec *out, const uint8_t in[SGS_BISCUIT_EQU
 
 static inline void sgs_nvec_squeeze(sgs_shake *stream, sgs_nvec *out) {
     out->words[SGS_BISCUIT_N_WORDS - 1] = sgs_gf256_word_repeat(0);
-    sgs_shake_squeeze(stream, out->elements, sizeof out->elements);
+    sgs_biscuit_squeeze(stream, out->elements, sizeof out->elements);
 }
 
 static inline void sgs_mvec_squeeze(sgs_shake *stream, sgs_mvec *out) {
     out->words[SGS_BISCUIT_M_WORDS - 1] = sgs_gf256_word_repeat(0);
-    sgs_shake_squeeze(stream, out->elements, sizeof out->elements);
+    sgs_biscuit_squeeze(stream, out->elements, sizeof out->elements);
 }
 
 static inline void sgs_mvec_absorb(sgs_shake *hash, const sgs_mvec *in) {
-    sgs_shake_absorb(hash, in->elements, sizeof in->elements);
+    sgs_biscuit_absorb(hash, in->elements, sizeof in->elements);
 }
 
 static inline void sgs_nvec_add(sgs_nvec *sum, const sgs_nvec *a) {
@@ -59,7 +58,8 @@ static inline void sgs_mvec_add(sgs_mvec *sum, const sgs_mvec *a) {
     sgs_gf256_add(sum->words, a->words, SGS_BISCUIT_M_WORDS);
 }
 
-static inline void sgs_mvec_add_product(sgs_mvec *sum, const sgs_mvec *a, const sgs_mvec *b) {
+static SGS_NOINLINE __attribute__((unused)) void
+sgs_mvec_add_product(sgs_mvec *sum, const sgs_mvec *a, const sgs_mvec *b) {
     sgs_gf256_add_product(sum->words, a->words, b->words, SGS_BISCUIT_M_WORDS);
 }
 
