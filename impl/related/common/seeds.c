@@ -1,0 +1,196 @@
+#include "seeds.h"
+
+#include "marks.h"
+
+enum {
+    PARTIES = SGS_MPC_PARTIES,
+    REPETITIONS = SGS_MPC_REPETITIONS,
+    DEPTH = SGS_MPC_DEPTH,
+    SEED_BYTES = SGS_MPC_SEED_BYTES,
+    SEED_WORDS = SEED_BYTES / 8,
+    SALT_BYTES = SGS_MPC_SALT_BYTES,
+    DIGEST_BYTES = SGS_MPC_DIGEST_BYTES,
+    RATE = SGS_MPC_RATE,
+    /* Every hash here takes a seed, the salt and two 16-bit numbers. */
+    INPUT_BYTES = SEED_BYTES + SALT_BYTES + 4,
+    /* Above this level one tree cannot fill eight lanes, so several grow together. */
+    SHARED_LEVELS = DEPTH < 3 ? DEPTH : 3,
+};
+
+/* salt | u16(repetition) | u16(number) */
+SGS_INLINE void put_address(sgs_lanes *state, size_t offset, const uint8_t *salt,
+                            sgs_lanes repetition, sgs_lanes number) {
+    sgs_lanes_put_bytes(state, offset, salt, SALT_BYTES);
+    sgs_lanes_put(state, offset + SALT_BYTES, (repetition & 0xffff) | number << 16, 4);
+}
+
+static inline void hash_node(const void *salt, sgs_lanes state[SGS_KECCAK_WORDS],
+                             const sgs_lanes *nodes, sgs_lanes repetition, size_t level,
+                             sgs_lanes position) {
+    sgs_lanes_begin(state, 1 + INPUT_BYTES, RATE);
+    sgs_lanes_put(state, 0, sgs_lanes_broadcast(1), 1);
+    sgs_lanes_put_words(state, 1, nodes, SEED_BYTES);
+    put_address(state, 1 + SEED_BYTES, salt, repetition, position + (((size_t)1 << level) - 1));
+    sgs_lanes_permute(state);
+}
+
+static const sgs_tree tree = {.hash = hash_node,
+                              .seed_bytes = SEED_BYTES,
+                              .parties = PARTIES,
+                              .leaf_first = true,
+                              .zero_idle = true};
+
+/* How many of the repetitions from `first` on share the lanes. */
+static size_t batch_size(size_t first) {
+    return REPETITIONS - first < SGS_LANES ? REPETITIONS - first : SGS_LANES;
+}
+
+/* Grows `forest`, of whose fields the caller has set those that say where it is. */
+static void grow(const sgs_seeds *seeds, sgs_forest *forest, size_t from, size_t to) {
+    if (seeds->openings != NULL) {
+        forest->openings = seeds->openings + forest->first_repetition * seeds->opening_stride;
+        forest->opening_stride = seeds->opening_stride;
+        forest->hidden = seeds->hidden + forest->first_repetition;
+    }
+    sgs_forest_grow(&tree, seeds->salt, forest, from, to);
+}
+
+static void grow_all(sgs_seeds *seeds) {
+    enum { WIDTH = 1 << SHARED_LEVELS, TOP_SLOTS = SGS_LANES * WIDTH };
+    uint64_t words[SEED_WORDS * TOP_SLOTS] = {0};
+    for (size_t first = 0; first < REPETITIONS; first += SGS_LANES) {
+        sgs_forest tops = {words, TOP_SLOTS, first, .trees = batch_size(first)};
+        sgs_forest_plant(&tree, &tops, seeds->openings ? NULL : seeds->roots + first * SEED_BYTES);
+        grow(seeds, &tops, 0, SHARED_LEVELS);
+        for (size_t t = 0; t < tops.trees; t++) {
+            sgs_forest one = {seeds->leaves[first + t], SGS_TREE_SLOTS(PARTIES), first + t,
+                              .trees = 1};
+            for (size_t w = 0; w < SEED_WORDS; w++) {
+                memcpy(&one.words[w * one.stride], &words[w * TOP_SLOTS + t * WIDTH],
+                       8 * (WIDTH < one.stride ? WIDTH : one.stride));
+            }
+            grow(seeds, &one, SHARED_LEVELS, DEPTH);
+        }
+    }
+    sgs_wipe(words, sizeof words);
+}
+
+void sgs_seeds_plant(sgs_seeds *seeds, uint16_t tag, const uint8_t *sk, size_t sk_bytes,
+                     const uint8_t *message, size_t message_bytes) {
+    sgs_shake hash;
+    sgs_shake_init(&hash, RATE);
+    sgs_shake_absorb_u16(&hash, tag);
+    sgs_shake_absorb(&hash, sk, sk_bytes);
+    sgs_shake_absorb(&hash, message, message_bytes);
+    sgs_shake_finish(&hash);
+    sgs_shake_squeeze(&hash, seeds->salt, SALT_BYTES);
+    sgs_shake_squeeze(&hash, seeds->roots, sizeof seeds->roots);
+    sgs_wipe(&hash, sizeof hash);
+    SIGSCOPE_DECLASSIFY(seeds->salt, SALT_BYTES, "the salt is part of the signature");
+    SIGSCOPE_SECRET(seeds->roots, sizeof seeds->roots);
+    seeds->openings = NULL;
+    grow_all(seeds);
+}
+
+int sgs_seeds_regrow(sgs_seeds *seeds, const uint8_t salt[SGS_MPC_SALT_BYTES],
+                     const uint8_t *openings, size_t stride,
+                     const uint16_t hidden[SGS_MPC_REPETITIONS]) {
+    static const uint8_t empty[SEED_BYTES];
+    for (size_t e = 0; e < REPETITIONS; e++) {
+        for (size_t level = 1; level <= DEPTH; level++) {
+            const uint8_t *slot = openings + e * stride + sgs_tree_opening_offset(&tree, level);
+            if (sgs_tree_sibling(&tree, level, hidden[e]) >= sgs_tree_width(&tree, level) &&
+                memcmp(slot, empty, SEED_BYTES) != 0) {
+                return -1;
+            }
+        }
+    }
+    memcpy(seeds->salt, salt, SALT_BYTES);
+    memcpy(seeds->hidden, hidden, sizeof seeds->hidden);
+    seeds->openings = openings;
+    seeds->opening_stride = stride;
+    grow_all(seeds);
+    return 0;
+}
+
+/* Writes the first `rows` lanes' commitments. */
+SGS_INLINE void commit(uint8_t *out, size_t stride, size_t rows, const uint8_t *salt,
+                       const sgs_lanes leaves[SEED_WORDS], sgs_lanes repetition, sgs_lanes party) {
+    sgs_lanes state[SGS_KECCAK_WORDS];
+    sgs_lanes_begin(state, INPUT_BYTES, RATE);
+    put_address(state, 0, salt, repetition, party);
+    sgs_lanes_put_words(state, SALT_BYTES + 4, leaves, SEED_BYTES);
+    sgs_lanes_permute(state);
+    if (rows >= SGS_LANES) {
+        sgs_lanes_store(out, stride, DIGEST_BYTES, state);
+        return;
+    }
+    uint8_t all[SGS_LANES][DIGEST_BYTES];
+    sgs_lanes_store(all, DIGEST_BYTES, DIGEST_BYTES, state);
+    for (size_t k = 0; k < rows; k++) {
+        memcpy(out + k * stride, all[k], DIGEST_BYTES);
+    }
+}
+
+void sgs_seeds_open(const sgs_seeds *seeds, uint8_t *openings, size_t stride,
+                    const uint16_t hidden[SGS_MPC_REPETITIONS]) {
+    for (size_t first = 0; first < REPETITIONS; first += SGS_LANES) {
+        const size_t count = batch_size(first);
+        uint8_t *out = openings + first * stride;
+        sgs_lanes leaves[SEED_WORDS], party = {0};
+        for (size_t k = 0; k < count; k++) {
+            party[k] = hidden[first + k];
+        }
+        sgs_tree_open(&tree, seeds->salt, out, stride, leaves, seeds->roots + first * SEED_BYTES,
+                      hidden + first, first, count);
+        commit(out + SGS_MPC_PATH_BYTES, stride, count, seeds->salt, leaves, sgs_lanes_count(first),
+               party);
+    }
+}
+
+/* The party whose seed is missing, or else N. */
+static size_t missing_party(const sgs_seeds *seeds, size_t repetition) {
+    return seeds->openings == NULL ? PARTIES : seeds->hidden[repetition];
+}
+
+void sgs_seeds_commit(const sgs_seeds *seeds, uint8_t *out, size_t stride, size_t repetition,
+                      size_t first, size_t count) {
+    const size_t end = first + count < PARTIES ? first + count : PARTIES;
+    for (size_t party = first; party < end; party += SGS_LANES) {
+        sgs_lanes leaves[SEED_WORDS];
+        sgs_tree_seeds(&tree, leaves, seeds->leaves[repetition], party);
+        commit(out + (party - first) * stride, stride, end - party, seeds->salt, leaves,
+               sgs_lanes_broadcast(repetition), sgs_lanes_count(party));
+    }
+    const size_t missing = missing_party(seeds, repetition);
+    if (missing >= first && missing < end) {
+        memcpy(out + (missing - first) * stride,
+               seeds->openings + repetition * seeds->opening_stride + SGS_MPC_PATH_BYTES,
+               DIGEST_BYTES);
+    }
+}
+
+void sgs_seeds_tapes(const sgs_seeds *seeds, uint64_t *out, size_t words, size_t repetition,
+                     size_t first, size_t count) {
+    const sgs_lanes missing = sgs_lanes_broadcast(missing_party(seeds, repetition));
+    size_t i = 0;
+    for (; i < count && first + i < PARTIES; i += SGS_LANES) {
+        const sgs_lanes party = sgs_lanes_count(first + i);
+        const sgs_lanes present = (sgs_lanes)((party < PARTIES) & (party != missing));
+        sgs_lanes state[SGS_KECCAK_WORDS], leaves[SEED_WORDS];
+        sgs_tree_seeds(&tree, leaves, seeds->leaves[repetition], first + i);
+        sgs_lanes_begin(state, INPUT_BYTES, RATE);
+        sgs_lanes_put_words(state, 0, leaves, SEED_BYTES);
+        put_address(state, SEED_BYTES, seeds->salt, sgs_lanes_broadcast(repetition), party);
+        for (size_t done = 0; done < words; done += RATE / 8) {
+            sgs_lanes_permute(state);
+            for (size_t w = 0; w < RATE / 8 && done + w < words; w++) {
+                const sgs_lanes word = state[w] & present;
+                memcpy(&out[(done + w) * count + i], &word, sizeof word);
+            }
+        }
+    }
+    for (size_t w = 0; i < count && w < words; w++) {
+        memset(&out[w * count + i], 0, 8 * (count - i));
+    }
+}

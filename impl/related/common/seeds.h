@@ -1,0 +1,58 @@
+/* The seed trees of one signature, and the commitments and tapes of their parties.
+ *
+ * The signer plants the trees, and opens them once the hidden parties are known. The verifier
+ * regrows them from those openings. In between, both ask for commitments and tapes in the same way.
+ * With u16 little-endian, e the repetition, n a node in heap order and i a party:
+ *
+ *     salt | roots = XOF(u16(tag) | sk | message)
+ *     children     = XOF(01 | node | salt | u16(e) | u16(n))
+ *     commitment   = XOF(salt | u16(e) | u16(i) | seed)
+ *     tape         = XOF(seed | salt | u16(e) | u16(i))
+ */
+#ifndef SGS_SEEDS_H
+#define SGS_SEEDS_H
+
+#include "mpc_params.h"
+#include "seed_tree.h"
+
+#include <stdint.h>
+
+/* Large, and secret in the signer: keep it in the work area. Only `salt` is for callers. */
+typedef struct {
+    uint8_t salt[SGS_MPC_SALT_BYTES];
+    const uint8_t *openings; /* NULL in the signer */
+    size_t opening_stride;
+    uint16_t hidden[SGS_MPC_REPETITIONS];
+    uint8_t roots[SGS_MPC_REPETITIONS * SGS_MPC_SEED_BYTES];
+    _Alignas(64)
+        uint64_t leaves[SGS_MPC_REPETITIONS][SGS_TREE_WORDS(SGS_MPC_SEED_BYTES, SGS_MPC_PARTIES)];
+} sgs_seeds;
+
+/* Derives the salt and the roots from sk = key | pk, and grows every tree. */
+void sgs_seeds_plant(sgs_seeds *seeds, uint16_t tag, const uint8_t *sk, size_t sk_bytes,
+                     const uint8_t *message, size_t message_bytes);
+
+/* Writes repetition e's SGS_MPC_OPENING_BYTES at openings + e * stride, for every e. */
+void sgs_seeds_open(const sgs_seeds *seeds, uint8_t *openings, size_t stride,
+                    const uint16_t hidden[SGS_MPC_REPETITIONS]);
+
+/* Grows all but the hidden parties' seeds from openings, which must outlive `seeds`.
+ * Returns 0, or -1 if a path slot that no node fills is not zero. */
+__attribute__((warn_unused_result)) int
+sgs_seeds_regrow(sgs_seeds *seeds, const uint8_t salt[SGS_MPC_SALT_BYTES], const uint8_t *openings,
+                 size_t stride, const uint16_t hidden[SGS_MPC_REPETITIONS]);
+
+/* The next two take the parties first .. first + count - 1, where first is a multiple of 8.
+ * Parties from N on may be asked for, so that callers can work in whole vectors. */
+
+/* Writes party first + i's commitment at out + i * stride; nothing for parties from N on.
+ * The verifier takes the hidden party's from its opening. */
+void sgs_seeds_commit(const sgs_seeds *seeds, uint8_t *out, size_t stride, size_t repetition,
+                      size_t first, size_t count);
+
+/* Sets out[w * count + i] to the little-endian word w of party first + i's tape, for w < words.
+ * count is a multiple of 8. Parties from N on, and the verifier's hidden party, get zeros. */
+void sgs_seeds_tapes(const sgs_seeds *seeds, uint64_t *out, size_t words, size_t repetition,
+                     size_t first, size_t count);
+
+#endif
