@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from pqclean import pqclean  # noqa: F401 (a fixture)
 from support import toy_scheme
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
