@@ -85,8 +85,5 @@ def main() -> NoReturn:
         # Python's own status for this is 1, which a CI gate would take for a finding.
         if os.environ.get("SIGSCOPE_DEBUG"):
             raise
-        _fail(
-            f"a fault in sigscope itself ({error!r}). SIGSCOPE_DEBUG=1 shows where; please report it.",
-            Status.ERROR,
-        )
+        _fail(f"a fault in sigscope itself: {error!r}. SIGSCOPE_DEBUG=1 shows where.", Status.ERROR)
     sys.exit(int(status or Status.OK))

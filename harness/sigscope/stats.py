@@ -83,6 +83,21 @@ def _trimmed_mean(values: Sequence[float]) -> float:
     return float(np.mean(sorted(values)[cut : len(values) - cut]))
 
 
+def unpaired_ratio(a: Batches, b: Batches) -> Ratio:
+    """b over a, for separate runs: Welch's interval over each process's interquartile mean."""
+    logs = [
+        [_trimmed_mean([math.log(max(x, 1)) for x in batch]) for batch in side if batch]
+        for side in (a, b)
+    ]
+    centre = float(np.mean(logs[1]) - np.mean(logs[0]))
+    if min(map(len, logs)) < 2:
+        return Ratio(math.exp(centre), None, None)
+    variances = [float(np.var(side, ddof=1)) / len(side) for side in logs]
+    weight = sum(v**2 / (len(side) - 1) for v, side in zip(variances, logs, strict=True))
+    spread = stdtrit(sum(variances) ** 2 / weight, 0.975) * sum(variances) ** 0.5 if weight else 0
+    return Ratio(math.exp(centre), math.exp(centre - spread), math.exp(centre + spread))
+
+
 def paired_ratio(a: Batches, b: Batches) -> Ratio | None:
     """b over a, for targets that ran interleaved; None if they share no round.
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ from sigscope.measure.bench import DEFAULT_INSTRUCTION_RUNS, DEFAULT_RUNS, Bench
 from sigscope.measure.display import print_benchmarks
 from sigscope.measure.options import MeasureOptions
 from sigscope.results.recorder import Recorder
-from sigscope.results.store import save_results
+from sigscope.results.store import save_as_asked
 from sigscope.targets.resolve import resolve
 
 DEFAULT_BUDGET_SECONDS = 30
@@ -56,8 +55,7 @@ def command(
       sigscope bench biscuit-128s --counter instructions
     """
     targets = resolve(words)
-    if measure.budget is None and measure.runs is None and measure.counter != "instructions":
-        measure = replace(measure, budget=DEFAULT_BUDGET_SECONDS)
+    measure = measure.with_default_budget(DEFAULT_BUDGET_SECONDS)
     names = [name.strip() for text in events for name in text.split(",") if name.strip()]
     recorder = Recorder(measure)
     bench = Bench(recorder, measure, names)
@@ -65,8 +63,7 @@ def command(
     for measured in all_measured if breakdown else []:
         add_breakdown(bench, measured)
     # Files first: a closed pipe must not cost the measurement.
-    for path in filter(None, (json_path, out and out / "bench.json")):
-        save_results(recorder.results, path)
+    save_as_asked(recorder.results, json_path, out, "bench")
     for index, measured in enumerate(all_measured):
         if index:
             console.out.print()

@@ -1,5 +1,6 @@
 """One process of the runner's bench mode, and its samples less the cost of an empty call."""
 
+import shutil
 import statistics
 import tempfile
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sigscope import paths
 from sigscope.build.library import Library
 from sigscope.errors import SigscopeError
 from sigscope.measure import callgrind
@@ -90,7 +92,6 @@ def run_batch(
     """Raises TargetFault, whose `target` indexes `entrants`. The budget is for this process."""
     arguments = {
         **counter.arguments(core),
-        "library": [entrant.library.path for entrant in entrants],
         "runs": [entrant.runs for entrant in entrants],
         "warm_up": [int(entrant.warm_up) for entrant in entrants],
         "seed": options.seed,
@@ -100,7 +101,13 @@ def run_batch(
     emulated = counter.source == "callgrind"
     patience = options.limits.call_seconds * (callgrind.SLOWDOWN if emulated else 1)
     limits = replace(options.limits, call_seconds=patience)
-    with tempfile.TemporaryDirectory(prefix="sigscope-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="run-", dir=paths.cache_dir()) as scratch:
+        # A file's pages stay put in memory from one process to the next, and their place can be
+        # worth a percent. Fresh copies turn that bias into noise, which the intervals then cover.
+        arguments["library"] = [
+            shutil.copy(entrant.library.path, Path(scratch, f"{index}.so"))
+            for index, entrant in enumerate(entrants)
+        ]
         profile = Path(scratch, "callgrind.out")
         wrapper = callgrind.wrapper(profile) if emulated else []
         with Runner(runner_program("bench"), arguments, limits, wrapper=wrapper) as runner:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sigscope import console, stats
-from sigscope.build.library import Library, build_all
-from sigscope.build.options import BuildOptions, require_runnable
+from sigscope.build.library import Library
+from sigscope.build.options import BuildOptions
 from sigscope.errors import SigscopeError
 from sigscope.measure import callgrind, events
 from sigscope.measure.counters import Counter, choose_counter
+from sigscope.measure.libraries import runnable_libraries
 from sigscope.measure.memory import try_alone
 from sigscope.measure.options import MeasureOptions
 from sigscope.measure.schedule import Series, Subject, interleave
@@ -41,7 +42,11 @@ class Bench:
     """Adds rows to the recorder's results. A target that fails gets a failure, and no figure."""
 
     def __init__(
-        self, recorder: Recorder, options: MeasureOptions, event_names: Sequence[str] = ()
+        self,
+        recorder: Recorder,
+        options: MeasureOptions,
+        event_names: Sequence[str] = (),
+        default_runs: int = DEFAULT_RUNS,
     ) -> None:
         self.recorder = recorder
         self.options = options
@@ -50,21 +55,13 @@ class Bench:
         if self.counter.note:
             recorder.warn(self.counter.note)
         repeatable = self.counter.name == "instructions"
-        self.runs = options.runs or (DEFAULT_INSTRUCTION_RUNS if repeatable else DEFAULT_RUNS)
+        self.runs = options.runs or (DEFAULT_INSTRUCTION_RUNS if repeatable else default_runs)
 
     def build(self, targets: Sequence[Target], options: BuildOptions) -> list[Library]:
         """The libraries of the targets that build."""
-        if options.isa:
-            require_runnable(options.isa)
         if self.counter.source == "callgrind":
             options = replace(options, default_isa_limit="avx2")
-        libraries = []
-        for target, outcome in zip(targets, build_all(targets, options), strict=True):
-            if isinstance(outcome, Library):
-                libraries.append(outcome)
-            else:
-                self.recorder.fail(target, outcome)
-        return libraries
+        return runnable_libraries(targets, options, self.recorder)
 
     def measure(
         self, libraries: Sequence[Library], processes: int = DEFAULT_PROCESSES
@@ -135,7 +132,7 @@ class Bench:
 
     def _warn_about(self, subject: Subject, rows: dict[Op, Benchmark]) -> None:
         name, warn = subject.library.target.id, self.recorder.warn
-        if (made := len(rows["sign"].samples)) < self.runs:
+        if (made := len(rows["sign"].samples)) < (self.options.runs or min(self.runs, DEFAULT_RUNS)):
             warn(
                 f"{name}: the budget allowed {made} of {self.runs} runs. --budget gives more time."
             )

@@ -1,6 +1,7 @@
 """The user's choices for a measurement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from sigscope.runner.process import Limits
 
@@ -20,4 +21,9 @@ class MeasureOptions:
     seed: int = 1
     message_bytes: int = 32
     counter: str | None = None
-    limits: Limits = Limits()  # noqa: RUF009 (frozen)
+    limits: Limits = Limits()
+
+    def with_default_budget(self, seconds: float) -> Self:
+        """A default must cut short neither the runs that were asked for, nor a repeatable count."""
+        open_ended = self.budget is None and self.runs is None and self.counter != "instructions"
+        return replace(self, budget=seconds) if open_ended else self

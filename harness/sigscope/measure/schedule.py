@@ -71,7 +71,9 @@ def interleave(
     seed = options.seed
     with console.progress(f"counting {counter.name}", work) as advance:
         for process in range(processes):
-            shares = {subject: _share(subject.runs, process, processes) for subject in subjects}
+            # The order of loading sets addresses, so it must favour no target either.
+            order = subjects[::-1] if process % 2 else subjects
+            shares = {subject: _share(subject.runs, process, processes) for subject in order}
             this_process = replace(options, seed=seed, budget=budget)
             _run_process(shares, series, counter, core, this_process, advance)
             seed += max(shares.values())

@@ -6,7 +6,9 @@ from sigscope.errors import Status, worst
 from sigscope.results.audit import Audit
 from sigscope.results.base import Entry, Op, Row
 from sigscope.results.breakdown import Breakdown
+from sigscope.results.check import Check
 from sigscope.results.comparison import Comparison
+from sigscope.results.estimate import Estimate
 
 FORMAT = 1
 
@@ -46,6 +48,8 @@ class Build(Entry):
     builtin: bool = False
     scheme: str | None = None
     variant: str | None = None
+    rank: int | None = None
+    """Each variant of a scheme adds an optimisation to the one of next lower rank."""
     parameters: dict[str, int] = {}
     off_table: bool = False
     label: str | None = None
@@ -117,7 +121,7 @@ class Benchmark(Row):
 
 
 class Failure(Row):
-    """A target that did not build, misbehaved or failed a check. `seed` reproduces it."""
+    """A target that did not build, or misbehaved. `seed` reproduces it."""
 
     target: str
     kind: str
@@ -138,6 +142,8 @@ class Results(Entry):
     benchmarks: list[Benchmark] = []
     comparisons: list[Comparison] = []
     audits: list[Audit] = []
+    checks: list[Check] = []
+    estimates: list[Estimate] = []
     failures: list[Failure] = []
 
     def build_of(self, row: Row) -> Build:

@@ -47,3 +47,9 @@ def save_results(results: Results, path: Path) -> None:
     text = json.dumps(results.model_dump(), indent=1)
     compact = _INTEGER_LIST.sub(lambda match: "".join(match[0].split()), text)
     write_atomically(path, compact + "\n")
+
+
+def save_as_asked(results: Results, json_path: Path | None, folder: Path | None, name: str) -> None:
+    """For --json FILE, and for --out FOLDER, where the file is NAME.json."""
+    for path in filter(None, (json_path, folder and folder / f"{name}.json")):
+        save_results(results, path)

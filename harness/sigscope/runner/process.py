@@ -29,7 +29,7 @@ _READ_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Limits:
-    call_seconds: float = 60
+    call_seconds: float = 30
     """For any one call into the target."""
     memory_mib: int = 4096
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from sigscope import stats, units
+from sigscope.compare.ratio import ratio_of
 from sigscope.results.model import Benchmark, Results
 
 
@@ -28,7 +29,7 @@ class Source:
         first, second = self.get(a, op), self.get(b, op)
         if first is None or second is None or not (first.batches and second.batches):
             return None
-        return stats.paired_ratio(*(stats.split(r.samples, r.batches) for r in (first, second)))
+        return ratio_of(first, second)
 
     def conditions(self, targets: Collection[str]) -> str:
         """One sentence on how the targets were measured."""

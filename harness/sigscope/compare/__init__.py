@@ -1,0 +1,1 @@
+"""Compares two targets, or two result files."""
