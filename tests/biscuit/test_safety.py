@@ -56,7 +56,9 @@ def test_no_branch_or_address_depends_on_a_secret(target, choices):
 
 @pytest.mark.parametrize(("target", "choices"), BUILDS, ids=build_name)
 def test_nothing_secret_stays_on_the_stack_or_in_registers(target, choices):
-    rows = map(str.split, run_program(program("residue.c", target, **choices)).splitlines())
+    # Lazy binding would make the first of two runs differ, whatever its secrets.
+    output = run_program("env", "LD_BIND_NOW=1", program("residue.c", target, **choices))
+    rows = map(str.split, output.splitlines())
     left = {name: (int(stack), int(registers)) for name, stack, registers in rows}
     assert left["keygen"] == left["sign"] == (0, 0)
     assert left["leak_to_stack"][0] > 0
