@@ -5,6 +5,7 @@ from typing import Literal
 from sigscope.manifest.audit import AuditRules
 from sigscope.manifest.base import Section
 from sigscope.manifest.breakdown import BreakdownRules
+from sigscope.manifest.security import Security
 
 Api = Literal["attached", "detached", "attached-ctx", "detached-ctx"]
 
@@ -43,6 +44,7 @@ class Layer(Sources):
     warnings: list[Caveat] = []
     audit: AuditRules | None = None
     breakdown: BreakdownRules | None = None
+    security: Security | None = None
 
 
 class Family(Section):

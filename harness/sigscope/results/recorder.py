@@ -108,6 +108,7 @@ class Recorder:
             builtin=target.builtin,
             scheme=target.scheme,
             variant=None if target.variant == DEFAULT_VARIANT else target.variant,
+            rank=target.rank,
             parameters=dict(plan.recipe.parameters),
             off_table=target.off_table,
             label=target.label,

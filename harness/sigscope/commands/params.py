@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import click
+
+from sigscope import console
+from sigscope.build.compile import in_parallel
+from sigscope.build.elf import Sizes
+from sigscope.build.library import sizes_of
+from sigscope.build.options import BuildOptions
+from sigscope.cli_options import build_options, json_option, output_option
+from sigscope.errors import SigscopeError, Status, worst
+from sigscope.measure.options import MeasureOptions
+from sigscope.results.recorder import Recorder
+from sigscope.results.store import save_results
+from sigscope.security.estimate import NO_ESTIMATOR, estimate, with_alternatives
+from sigscope.security.powaff2 import Assumptions
+from sigscope.security.solvers import DEFAULT_SOLVERS, SOLVERS, MissingEstimator
+from sigscope.security.tables import estimate_tables
+from sigscope.sweep import options
+from sigscope.sweep.plan import Point, plan, select_all
+from sigscope.tables.formats import print_table, write_table
+from sigscope.targets.target import Target
+
+
+def _built_sizes(target: Target, build: BuildOptions) -> Sizes | SigscopeError:
+    try:
+        return sizes_of(target, build)
+    except SigscopeError as error:
+        return error
+
+
+@click.command("params")
+@click.argument("words", metavar="[SCHEME|TARGET]...", nargs=-1)
+@options.level_option("all")
+@options.variant_option
+@options.parties_option("Show the set with the least secure τ for each of these N.")
+@options.omega_option
+@options.linearise_option
+@click.option(
+    "--solver",
+    "solvers",
+    multiple=True,
+    type=click.Choice(SOLVERS, case_sensitive=False),
+    help=f"Solvers to take the cheapest of; Crossbred takes minutes. "
+    f"[default: {', '.join(DEFAULT_SOLVERS)}]",
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 if a set misses its level.")
+@json_option
+@output_option("--out", folder=True, help="Write params.json and each table here.")
+@build_options
+def command(
+    words: tuple[str, ...],
+    levels: list[int],
+    variants: list[str],
+    points: list[Point],
+    omega: float,
+    linearise: bool,
+    solvers: tuple[str, ...],
+    strict: bool,
+    json_path: Path | None,
+    out: Path | None,
+    build: BuildOptions,
+) -> Status:
+    """Show sizes and attack costs, and the least secure number of repetitions.
+
+    Each size is worked out by formula and checked against the compiled code; a difference gives
+    status 1. With no argument, every built-in set is shown.
+
+    \b
+    Examples:
+      sigscope params biscuit
+      sigscope params biscuit --level III --parties 64,1000
+      sigscope params biscuit-128-n37-t27 ./my-signature --strict
+    """
+    assumed = Assumptions(omega, solvers or DEFAULT_SOLVERS, linearise)
+    targets = select_all(words or ("*",), levels, variants)
+    if points:
+        targets = plan(targets, points, assumed)
+    recorder = Recorder(MeasureOptions())
+    rows = recorder.results.estimates
+    all_sizes = list(in_parallel(lambda each: _built_sizes(each, build), targets))
+    with console.progress("estimating", len(targets)) as advance:
+        for target, sizes in zip(targets, all_sizes, strict=True):
+            if isinstance(sizes, SigscopeError):
+                recorder.fail(target, sizes)
+            built = sizes if isinstance(sizes, Sizes) else None
+            rows.append(estimate(target, built, with_alternatives(assumed)))
+            rows[-1].run = recorder.run_id
+            advance(1)
+    if unknown := [row.target for row in rows if row.reason == NO_ESTIMATOR]:
+        recorder.warn(f"no attack cost for {', '.join(unknown)}: {MissingEstimator()}")
+    tables = estimate_tables(recorder.results)
+    for path in filter(None, (json_path, out and out / "params.json")):
+        save_results(recorder.results, path)
+    for table in tables if out else ():
+        write_table(table, out or Path())
+    for table in tables:
+        print_table(table)
+    statuses = [recorder.results.failure_status]
+    for row in rows:
+        for warning in row.warnings:
+            console.warn(f"{row.target}: {warning}")
+        if row.sizes_agree is False or (strict and row.meets_goal is False):
+            statuses.append(Status.FINDING)
+        elif strict and row.meets_goal is None:
+            statuses.append(Status.INCONCLUSIVE)
+    return worst(statuses)

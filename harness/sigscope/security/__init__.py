@@ -1,0 +1,1 @@
+"""Sizes and attack costs, from the [security] tables of manifests."""

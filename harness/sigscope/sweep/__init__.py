@@ -1,0 +1,1 @@
+"""Measures a scheme across its numbers of parties, each at equal security."""
