@@ -33,14 +33,14 @@ class PositiveNumber(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return number
 
 
-def _bundle(name: str, make: Command, options: dict[str, Decorator]) -> Decorator:
+def bundle(name: str, make: Command, options: dict[str, Decorator]) -> Decorator:
     """Adds the options, and passes make(their values) to the command as the argument `name`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def bundled(**values: Any) -> Any:
-            bundle = make(**{key: values.pop(key) for key in options})
-            return command(**values, **{name: bundle})
+            value = make(**{key: values.pop(key) for key in options})
+            return command(**values, **{name: value})
 
         decorated: Command = bundled
         for option in reversed(options.values()):
@@ -60,7 +60,7 @@ def _build_options(
     return BuildOptions(cc, flags, isa, option)
 
 
-build_options = _bundle(
+build_options = bundle(
     "build",
     _build_options,
     {
@@ -98,7 +98,7 @@ _LIMIT_OPTIONS: dict[str, Decorator] = {
     ),
 }
 
-limit_options = _bundle(
+limit_options = bundle(
     "limits", lambda timeout, memory_limit: Limits(timeout, memory_limit), _LIMIT_OPTIONS
 )
 
@@ -136,7 +136,7 @@ def measure_options(*, runs: str, budget: str, counter: bool = True) -> Decorato
             type=click.Choice(COUNTERS, case_sensitive=False),
             help="What to count. [default: cycles, or tsc where there is no PMU]",
         )
-    return _bundle("measure", _measure_options, options | _LIMIT_OPTIONS)
+    return bundle("measure", _measure_options, options | _LIMIT_OPTIONS)
 
 
 def output_option(*names: str, folder: bool = False, **settings: Any) -> Decorator:

@@ -16,16 +16,29 @@ SETTINGS = Settings(
 )
 
 
-def runner_program(mode: str, *, libraries: tuple[str, ...] = (), cc: str | None = None) -> Path:
-    """Built by the system's compiler, whatever builds the target; `cc` is for cross builds."""
-    return _build(mode, libraries, cc or shutil.which("cc"), paths.cache_dir())
+def runner_program(
+    mode: str,
+    *,
+    libraries: tuple[str, ...] = (),
+    shared: tuple[str, ...] = (),
+    cc: str | None = None,
+) -> Path:
+    """Built by the system's compiler, whatever builds the target; `cc` is for cross builds.
+
+    `shared` names the folders beside core/ that the mode also needs.
+    """
+    return _build(mode, libraries, shared, cc or shutil.which("cc"), paths.cache_dir())
 
 
 @functools.cache
-def _build(mode: str, libraries: tuple[str, ...], cc: str | None, _cache: Path) -> Path:
+def _build(
+    mode: str, libraries: tuple[str, ...], shared: tuple[str, ...], cc: str | None, _cache: Path
+) -> Path:
     compiler = find_compiler(cc)
-    folders = (paths.RUNNER / "core", paths.RUNNER / "modes" / mode)
-    units = [Unit(source, SETTINGS) for folder in folders for source in sorted(folder.glob("*.c"))]
+    extra = tuple(paths.RUNNER / name for name in shared)
+    settings = SETTINGS + Settings(include_dirs=extra)
+    folders = (paths.RUNNER / "core", *extra, paths.RUNNER / "modes" / mode)
+    units = [Unit(source, settings) for folder in folders for source in sorted(folder.glob("*.c"))]
     try:
         objects = in_parallel(lambda unit: str(compile_unit(compiler, unit)), units)
         # Bound at start-up, so that no target's call into the runner goes through the lazy binder.

@@ -6,7 +6,7 @@ from pathlib import Path
 from sigscope.errors import SigscopeError, suggestion
 from sigscope.manifest.load import FILE_NAME, Document, load
 from sigscope.manifest.model import Manifest
-from sigscope.targets import catalog
+from sigscope.targets import catalog, kernels
 from sigscope.targets.target import Target, targets_of
 
 
@@ -25,8 +25,10 @@ def resolve_word(word: str) -> list[Target]:
     """A built-in id wins over a path of the same name; `./NAME` says that the path is meant."""
     if found := catalog.select(word.lower(), catalog.candidates_for(word.lower())):
         return found
+    if kernels.is_source_file(Path(word)):
+        return [kernels.from_source_file(Path(word))]
     if word and Path(word).exists():
-        return _from_path(Path(word))
+        return list(map(kernels.with_support, _from_path(Path(word))))
     ids = [name for target in catalog.builtin_targets() for name in (target.id, target.name)]
     raise SigscopeError(
         f"{word!r} is neither a built-in target nor a path.{suggestion(word, ids)} "

@@ -1,0 +1,47 @@
+/* Which bytes are secret: the manifest's rules, for every engine that follows secrets.
+ *
+ * sigscope/audit/rules.py makes the arguments. An engine's mode gives an observer, which hears of
+ * each secret and each declassification, and brackets each audited call with sgs_rules_begin() and
+ * sgs_rules_end(). This file defines randombytes(). Nothing here touches a vector register but
+ * through the observer or the generator.
+ */
+#ifndef SGS_RULES_H
+#define SGS_RULES_H
+
+#include "target.h"
+
+typedef enum { SGS_FROM_KEY, SGS_FROM_GENERATOR } sgs_source;
+
+typedef struct {
+    /* Called for the secret parts of sk, and for the secret parts of each random draw, once the
+     * bytes are in place. It may overwrite them. `caller` is where randombytes() returns to. */
+    void (*secret)(uint8_t *bytes, size_t size, sgs_source source, const void *caller);
+    /* Called for the public parts of a draw, and for what a hook makes public. */
+    void (*declassify)(uint8_t *bytes, size_t size);
+} sgs_observer;
+
+void sgs_rules_open(const sgs_target *target, sgs_observer observer);
+
+/* Call after sgs_round_prepare(). The rules apply to the opened target only: for any other, such
+ * as a control, all of sk and all random bytes are secret. */
+void sgs_rules_begin(const sgs_round *round);
+void sgs_rules_end(void);
+
+/* Sends {"event": "fired", "rule": index} for each rule that has fired. */
+void sgs_rules_report(void);
+
+/* The rules on functions. The engine catches each entry of such a function, and its return. */
+enum { SGS_ARGUMENT_SLOTS = 32 };
+
+typedef struct {
+    uintptr_t function;
+    /* On entry: rdi, rsi, rdx, rcx, r8 and r9, and then the words above the return address. */
+    uint64_t slots[SGS_ARGUMENT_SLOTS];
+} sgs_call;
+
+bool sgs_rules_has_hook(uintptr_t function);
+void sgs_rules_enter(const sgs_call *call);
+/* `result` is a copy of rax, to be written back: the observer may be given it. */
+void sgs_rules_leave(const sgs_call *call, uint64_t *result);
+
+#endif

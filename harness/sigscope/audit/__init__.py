@@ -1,0 +1,1 @@
+"""Constant-time audits: the engines, their rules and their reports."""

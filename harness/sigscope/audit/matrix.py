@@ -1,0 +1,63 @@
+"""The compilers and optimisation levels of --matrix."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sigscope.build.tools import Compiler, find_compiler
+from sigscope.errors import SigscopeError
+from sigscope.results.audit import Cell
+
+NO_VECTORS = "-O2 scalar"
+LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", NO_VECTORS)
+
+_COMPILER_NAME = re.compile(r"(gcc|clang)(-\d+(\.\d+)*)?")
+
+
+@dataclass(frozen=True)
+class Column:
+    cc: str
+    flags: tuple[str, ...]
+    cell: Cell
+
+
+def _flags(compiler: Compiler, level: str) -> tuple[str, ...]:
+    if level != NO_VECTORS:
+        return (level,)
+    if compiler.is_clang:
+        return ("-O2", "-fno-vectorize", "-fno-slp-vectorize")
+    return ("-O2", "-fno-tree-vectorize")
+
+
+def _title(compiler: Compiler) -> str:
+    version = re.search(r"\d+\.\d+\.\d+", re.sub(r"\(.*?\)", "", compiler.version))
+    return f"{'clang' if compiler.is_clang else 'gcc'} {version[0] if version else 'unknown'}"
+
+
+def _installed() -> dict[str, str]:
+    """Each compiler on the PATH once, whatever number of names it has."""
+    names = {
+        path.name
+        for folder in os.get_exec_path()
+        for pattern in ("gcc*", "clang*")
+        for path in Path(folder).glob(pattern)
+        if _COMPILER_NAME.fullmatch(path.name) and shutil.which(path.name)
+    }
+    found: dict[str, str] = {}
+    for name in sorted(names, key=lambda each: (each.startswith("clang"), len(each), each)):
+        found.setdefault(_title(find_compiler(name)), name)
+    if not found:
+        raise SigscopeError("--matrix finds no gcc or clang on the PATH. Name one with --cc.")
+    return found
+
+
+def matrix_columns(cc: str | None) -> list[Column]:
+    """For the compiler `cc` alone, if it is given."""
+    compilers = {_title(find_compiler(cc)): cc} if cc else _installed()
+    return [
+        Column(name, _flags(find_compiler(name), level), Cell(compiler=title, level=level))
+        for title, name in compilers.items()
+        for level in LEVELS
+    ]

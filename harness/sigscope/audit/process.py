@@ -1,0 +1,81 @@
+"""What the runners that follow secrets have in common: harness/runner/audit, seen from Python."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sigscope.audit.engine import Inconclusive
+from sigscope.audit.source import locate, shown_path
+from sigscope.results.audit import Declassification, Frame
+from sigscope.runner.process import Event
+from sigscope.runner.programs import runner_program
+
+DEFAULT_KEYS = 3
+
+_RUNTIME = re.compile(
+    r"(ld-linux|linux-vdso|vgpreload_|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)[.-]).*"
+)
+
+
+def audit_program(mode: str, *, libraries: tuple[str, ...] = ()) -> Path:
+    if platform.machine() != "x86_64":
+        raise Inconclusive(f"the {mode} engine needs an x86-64 machine.")
+    return runner_program(mode, libraries=libraries, shared=("audit",))
+
+
+def fired_rules(events: Iterable[Event]) -> set[int]:
+    """From sgs_rules_report()."""
+    return {event["rule"] for event in events if event["event"] == "fired"}
+
+
+def fired_marks(events: Iterable[Event]) -> list[Declassification]:
+    """From sgs_report_marks()."""
+    marks = {}
+    for event in events:
+        if event["event"] == "mark":
+            file, line, reason = event["data"].split(b"\0")
+            what = f"{shown_path(os.fsdecode(file))}:{int(line)}"
+            reason = reason.decode(errors="replace")
+            marks[what] = Declassification(source="mark", what=what, reason=reason)
+    return list(marks.values())
+
+
+@dataclass(frozen=True)
+class LoadedObject:
+    base: int
+    start: int
+    end: int
+    path: Path
+
+    @property
+    def is_runtime(self) -> bool:
+        """The runner itself, or a library that every program has."""
+        return not self.path.name or bool(_RUNTIME.fullmatch(self.path.name))
+
+
+class AddressSpace:
+    """From sgs_report_objects()."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        rows = (event["data"].split(b" ", 3) for event in events if event["event"] == "object")
+        self.objects = [
+            LoadedObject(int(base), int(start), int(end), Path(os.fsdecode(path)))
+            for base, start, end, path in rows
+        ]
+
+    def object_at(self, address: int) -> LoadedObject | None:
+        return next((each for each in self.objects if each.start <= address < each.end), None)
+
+    def frames(self, stacks: Sequence[Sequence[int]]) -> list[list[Frame]]:
+        """Each stack of addresses as frames, leaving out those of the runner and the C library."""
+        addresses = {address for stack in stacks for address in stack}
+        found: dict[int, list[Frame]] = {}
+        for each in self.objects:
+            offsets = [a - each.base for a in addresses if each.start <= a < each.end]
+            if offsets and not each.is_runtime:
+                located = locate(each.path, offsets)
+                found |= {each.base + offset: frames for offset, frames in located.items()}
+        return [[frame for at in stack for frame in found.get(at, [])] for stack in stacks]

@@ -1,0 +1,52 @@
+"""Lists the work of an audit: one task for each target, engine and cell of the matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sigscope.audit.matrix import Column, matrix_columns
+from sigscope.build.options import BuildOptions
+from sigscope.errors import SigscopeError
+from sigscope.results.audit import Cell
+from sigscope.targets.target import Target
+
+VALGRIND_ISA_LIMIT = "avx2"
+
+
+@dataclass(frozen=True)
+class Task:
+    target: Target
+    engine: str
+    build: BuildOptions
+    cell: Cell | None = None
+    may_trace: bool = False
+    """`trace` takes this task over if valgrind cannot be shown the code that is timed."""
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.target.id, self.engine, self.cell and (self.cell.compiler, self.cell.level)
+
+
+def default_engines(target: Target) -> list[str]:
+    choices = [placed.layer.audit.residue for placed in target.layers() if placed.layer.audit]
+    residue = next((each for each in reversed(choices) if each is not None), target.builtin)
+    return ["taint", *(["residue"] if residue else []), "timing"]
+
+
+def list_tasks(
+    targets: Sequence[Target], engines: Sequence[str], build: BuildOptions, *, matrix: bool
+) -> list[Task]:
+    if matrix and engines and "taint" not in engines:
+        raise SigscopeError("--matrix repeats the taint engine. Add taint to --engine.")
+    for_valgrind = replace(build, default_isa_limit=VALGRIND_ISA_LIMIT)
+    columns: list[Column] = matrix_columns(build.cc) if matrix else []
+    tasks = []
+    for target in targets:
+        for engine in engines or default_engines(target):
+            if engine == "taint" and engines:
+                tasks.append(Task(target, engine, for_valgrind))
+            else:
+                tasks.append(Task(target, engine, build, may_trace=engine == "taint"))
+        for column in columns:
+            options = replace(for_valgrind, cc=column.cc, cflags=build.cflags + column.flags)
+            tasks.append(Task(target, "taint", options, column.cell))
+    return tasks

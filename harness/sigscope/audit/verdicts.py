@@ -1,0 +1,54 @@
+"""What can be judged only when every row of an audit is in."""
+
+from collections import defaultdict
+
+from sigscope.errors import Status, worst
+from sigscope.results.audit import STATUS_OF_VERDICT, Audit
+from sigscope.results.merge import missing_shards
+from sigscope.results.model import Results
+
+
+def _job_of(results: Results, row: Audit) -> str | None:
+    run = results.runs.get(row.run or "")
+    return run.shard.job if run and run.shard else row.run
+
+
+def fail_unused_rules(results: Results) -> None:
+    """A rule that fires in no target, operation or cell of its audit is stale, or never worked.
+
+    It may fire in another shard, so a part of an audit is judged only once it is merged.
+    """
+    jobs: dict[str | None, list[Audit]] = defaultdict(list)
+    for row in results.audits:
+        jobs[_job_of(results, row)].append(row)
+    for rows in jobs.values():
+        runs = {name: run for name, run in results.runs.items() if name == rows[0].run}
+        if shard := next((run.shard for run in runs.values()), None):
+            runs = {n: r for n, r in results.runs.items() if r.shard and r.shard.job == shard.job}
+        if not missing_shards(Results(runs=runs)):
+            _judge(rows)
+
+
+def _judge(rows: list[Audit]) -> None:
+    fired = {each.rule for row in rows for each in row.declassifications if each.fired}
+    # An operation that did not run to its end had no chance to fire its rules.
+    unfinished = {row.target for row in rows if row.verdict == "error" and not row.summary}
+    for row in rows:
+        unused = [each for each in row.declassifications if each.rule and each.rule not in fired]
+        if not unused or row.target in unfinished:
+            continue
+        row.reason = " ".join(
+            f"The rule for {each.what} never fired"
+            + (
+                ": the compiler inlined or reshaped the function. Name one that stays a call."
+                if each.inlined
+                else ". Correct it, or remove it."
+            )
+            for each in unused
+        )
+        if row.verdict != "leak":
+            row.verdict = "error"
+
+
+def audit_status(results: Results) -> Status:
+    return worst(STATUS_OF_VERDICT[row.verdict] for row in results.audits)

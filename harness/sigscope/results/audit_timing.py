@@ -1,0 +1,7 @@
+"""The `timing` of an audit row."""
+
+from sigscope.results.base import Entry
+
+
+class TimingDetail(Entry):
+    pass
