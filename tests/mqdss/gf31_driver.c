@@ -6,6 +6,13 @@
 
 static sgs_map31 map;
 
+/* The target's key generation is linked in, but never called. */
+int randombytes(unsigned char *out, unsigned long long bytes) {
+    (void)out;
+    (void)bytes;
+    abort();
+}
+
 static int mod31(int x) {
     return (x % 31 + 31) % 31;
 }

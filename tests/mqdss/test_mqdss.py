@@ -3,26 +3,21 @@
 import functools
 import math
 import random
-import shutil
 import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
-from sigscope import cpu
-from sigscope.build.compile import compile_unit, link
-from sigscope.build.library import build
 from sigscope.build.options import BuildOptions
 from sigscope.build.plan import plan_build
 from sigscope.session import Session
-from sigscope.targets.recipe import Unit
 from sigscope.targets.resolve import resolve_one
+from support import SANITIZERS, built, c_program, need_tool, run_program
 
 PAPER, THREE_PASS = "mqdss-31-64", "mqdss-3pass-2-256"
 SETS = (PAPER, "mqdss-48", "mqdss-64", THREE_PASS)
 ISAS = ("portable", "avx2", "avx512")
-SANITIZERS = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 MEMCHECK_FOUND_ERRORS = 99
 
 
@@ -36,29 +31,13 @@ def builds(*, quick, sets=SETS, isas=ISAS):
     return pytest.mark.parametrize(("name", "isa"), cases)
 
 
-def options_for(isa, cflags=()):
-    if isa and (missing := cpu.missing_features(isa)):
-        pytest.skip(f"this CPU lacks {', '.join(missing)}")
-    return BuildOptions(isa=isa, cflags=cflags)
-
-
 def session_for(name, isa=None):
-    return Session(build(resolve_one(name), options_for(isa)), random.Random(name).randbytes)
+    return Session(built(name, isa), random.Random(name).randbytes)
 
 
 @functools.cache
 def driver(source, name, isa, cflags=()):
-    plan = plan_build(resolve_one(name), options_for(isa, cflags))
-    own = next(unit for unit in plan.units if unit.source.name == "nist.c")
-    units = [unit for unit in plan.units if source == "api_driver.c" or unit is not own]
-    units.append(Unit(Path(__file__).with_name(source), own.settings))
-    objects = [str(compile_unit(plan.compiler, unit)) for unit in units]
-    return link(plan.compiler, [*plan.flags, *objects], ".test")
-
-
-def expect_status(status, *command):
-    finished = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
-    assert finished.returncode == status, finished.stderr
+    return c_program(Path(__file__).with_name(source), name, isa, cflags=cflags)
 
 
 def flipped(data, bit):
@@ -119,26 +98,26 @@ def test_public_key_has_one_encoding():
     ],
 )
 def test_api_under_sanitizers(name, isa, case):
-    expect_status(0, driver("api_driver.c", name, isa, SANITIZERS), case)
+    run_program(driver("api_driver.c", name, isa, SANITIZERS), case)
 
 
 @builds(quick=[(PAPER, "portable"), ("mqdss-48", "avx2")], sets=SETS[:2], isas=ISAS[:2])
 def test_arithmetic_matches_its_definition(name, isa):
-    expect_status(0, driver("gf31_driver.c", name, isa, SANITIZERS))
+    run_program(driver("gf31_driver.c", name, isa, SANITIZERS))
 
 
 @pytest.mark.slow
 def test_message_length_is_not_cut_to_32_bits():
-    expect_status(0, driver("api_driver.c", "mqdss-48", None), "length_is_not_cut_to_32_bits")
+    run_program(driver("api_driver.c", "mqdss-48", None), "length_is_not_cut_to_32_bits")
 
 
-@pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
 @builds(quick=[("mqdss-48", "avx2")], isas=ISAS[:2])
 def test_no_branch_or_address_depends_on_the_key(name, isa):
-    memcheck = ("valgrind", "-q", f"--error-exitcode={MEMCHECK_FOUND_ERRORS}")
+    memcheck = (need_tool("valgrind"), "-q", f"--error-exitcode={MEMCHECK_FOUND_ERRORS}")
     program = driver("api_driver.c", name, isa)
-    expect_status(0, *memcheck, program, "sign_with_secret_key")
-    expect_status(MEMCHECK_FOUND_ERRORS, *memcheck, program, "branch_on_secret_key")
+    run_program(*memcheck, program, "sign_with_secret_key")
+    leaky = [*memcheck, program, "branch_on_secret_key"]
+    assert subprocess.run(leaky, check=False).returncode == MEMCHECK_FOUND_ERRORS
 
 
 def forgery_bits(rounds):

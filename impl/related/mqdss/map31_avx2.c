@@ -96,7 +96,7 @@ static void load_couples(couple *out, const sgs_map31 *map, const operands *in, 
 }
 
 /* Adds a chunk to the sums of TILE_ROUNDS rounds, which stay in registers meanwhile. */
-static inline void add_tile(__m256i sums[TILE_ROUNDS][COLUMNS], const __m256i *coefficients,
+static inline void add_tile(__m256i (*sums)[COLUMNS], const __m256i *coefficients,
                             const couple *terms, size_t couples, size_t slot) {
     sum_vector tile[TILE_ROUNDS][COLUMNS];
     for (size_t round = 0; round < TILE_ROUNDS; round++) {
