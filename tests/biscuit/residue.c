@@ -38,9 +38,8 @@ static void sign(void) {
 
 /* Two controls, which show that the comparison can see. */
 static void leak_to_stack(void) {
-    volatile uint8_t copy[1024];
-    copy[0] = sk[0];
-    (void)copy[0];
+    uint8_t copy[1024] = {sk[0]};
+    __asm__ volatile("" : : "r"(copy) : "memory");
 }
 
 static void leak_to_register(void) {
