@@ -119,7 +119,7 @@ void sgs_banquet_prepare_evaluation(sgs_banquet_evaluation *evaluation, const sg
                                     sgs_ext point);
 
 /* Group 0 starts a view, and the other groups add to it. */
-void sgs_banquet_add_first_view(sgs_banquet_first_view *view, const sgs_forest *forest,
+void sgs_banquet_add_first_view(sgs_banquet_first_view *view, const sgs_seeds *seeds,
                                 size_t repetition, size_t group, const sgs_aes_shares *aes);
 void sgs_banquet_add_third_view(sgs_banquet_third_view *view,
                                 const sgs_banquet_evaluation *evaluation, size_t group,
@@ -139,7 +139,7 @@ static inline void sgs_banquet_hash_first_view(sgs_transcript *transcript,
 }
 
 /* seeds.c: the salt and the trees, different for every shape and mode. */
-void sgs_banquet_plant(sgs_forest *forest, const uint8_t sk[SGS_SCHEME_SK_BYTES],
+void sgs_banquet_plant(sgs_seeds *seeds, const uint8_t sk[SGS_SCHEME_SK_BYTES],
                        const uint8_t *message, size_t message_bytes);
 
 #endif

@@ -31,15 +31,15 @@ static uint16_t own_tag(void) {
     return UNLISTED_TAG;
 }
 
-void sgs_banquet_plant(sgs_forest *forest, const uint8_t sk[SGS_SCHEME_SK_BYTES],
+void sgs_banquet_plant(sgs_seeds *seeds, const uint8_t sk[SGS_SCHEME_SK_BYTES],
                        const uint8_t *message, size_t message_bytes) {
     /* Unlisted shapes share a tag, so they hash the shape itself after the key. */
     const uint16_t tag = own_tag();
     uint8_t secret[SGS_SCHEME_SK_BYTES + sizeof own_shape];
     memcpy(secret, sk, SGS_SCHEME_SK_BYTES);
     memcpy(secret + SGS_SCHEME_SK_BYTES, &own_shape, sizeof own_shape);
-    sgs_forest_plant(forest, tag + SGS_BANQUET_REPAIRED * REPAIRED_TAG_OFFSET, secret,
-                     tag == UNLISTED_TAG ? sizeof secret : SGS_SCHEME_SK_BYTES, message,
-                     message_bytes);
+    sgs_seeds_plant(seeds, tag + SGS_BANQUET_REPAIRED * REPAIRED_TAG_OFFSET, secret,
+                    tag == UNLISTED_TAG ? sizeof secret : SGS_SCHEME_SK_BYTES, message,
+                    message_bytes);
     sgs_wipe(secret, sizeof secret);
 }

@@ -5,7 +5,7 @@ typedef struct {
      * keeping its shares. */
     sgs_bytes tapes[REPETITIONS][SGS_GROUPS][TAPE_ROWS];
     uint8_t tape_sums[REPETITIONS][TAPE_ROWS];
-    sgs_forest forest;
+    sgs_seeds seeds;
     sgs_aes_witness witness;
     sgs_banquet_columns columns;
     sgs_banquet_challenges challenges;
@@ -21,7 +21,7 @@ const size_t sgs_scheme_sign_work_bytes = sizeof(signer);
 static void share_witness(signer *self, sgs_banquet_proof *proof, size_t e, const uint8_t *sk) {
     memset(self->tape_sums[e], 0, TAPE_ROWS);
     for (size_t group = 0; group < SGS_GROUPS; group++) {
-        sgs_group_tape(self->tapes[e][group], self->tape_sums[e], TAPE_WORDS, &self->forest, e,
+        sgs_group_tape(self->tapes[e][group], self->tape_sums[e], TAPE_WORDS, &self->seeds, e,
                        group);
     }
     memcpy(proof->witness_offsets, sk, SGS_AES_KEY_BYTES);
@@ -31,7 +31,7 @@ static void share_witness(signer *self, sgs_banquet_proof *proof, size_t e, cons
 
     for (size_t group = 0; group < SGS_GROUPS; group++) {
         sgs_banquet_run_aes(&self->aes, group, self->tapes[e][group], sk + SGS_AES_KEY_BYTES);
-        sgs_banquet_add_first_view(&self->first_view, &self->forest, e, group, &self->aes);
+        sgs_banquet_add_first_view(&self->first_view, &self->seeds, e, group, &self->aes);
     }
 }
 
@@ -69,8 +69,8 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     sgs_aes_encrypt(&self->witness, sk, pk);
     sgs_banquet_extend_columns(&self->columns, &self->witness);
-    sgs_banquet_plant(&self->forest, sk, message, message_bytes);
-    memcpy(out->salt, self->forest.salt, sizeof out->salt);
+    sgs_banquet_plant(&self->seeds, sk, message, message_bytes);
+    memcpy(out->salt, self->seeds.salt, sizeof out->salt);
 
     sgs_banquet_start_first_digest(&transcript, out->salt, pk, message, message_bytes);
     for (size_t e = 0; e < REPETITIONS; e++) {
@@ -96,5 +96,5 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, out->third_digest);
-    sgs_forest_open(&self->forest, (uint8_t *)out->proofs, sizeof *out->proofs, hidden);
+    sgs_seeds_open(&self->seeds, (uint8_t *)out->proofs, sizeof *out->proofs, hidden);
 }

@@ -2,7 +2,7 @@
 
 typedef struct {
     sgs_bytes tape[TAPE_ROWS];
-    sgs_forest forest;
+    sgs_seeds seeds;
     sgs_banquet_challenges challenges;
     sgs_aes_shares aes;
     sgs_banquet_evaluation evaluation;
@@ -25,14 +25,14 @@ static void replay_parties(verifier *self, const sgs_banquet_proof *proof, size_
     sgs_banquet_prepare_evaluation(&self->evaluation, self->challenges.r[e],
                                    self->challenges.point[e]);
     for (size_t group = 0; group < SGS_GROUPS; group++) {
-        sgs_group_tape(self->tape, NULL, TAPE_WORDS, &self->forest, e, group);
+        sgs_group_tape(self->tape, NULL, TAPE_WORDS, &self->seeds, e, group);
         if (group == 0) {
             sgs_lead_add(self->tape, 1, proof->witness_offsets, WITNESS_BYTES);
             sgs_lead_add(self->tape + TAPE_PRODUCT, 1, proof->product_offsets,
                          sizeof proof->product_offsets);
         }
         sgs_banquet_run_aes(&self->aes, group, self->tape, pk);
-        sgs_banquet_add_first_view(&self->first_view, &self->forest, e, group, &self->aes);
+        sgs_banquet_add_first_view(&self->first_view, &self->seeds, e, group, &self->aes);
         sgs_banquet_add_third_view(&self->third_view, &self->evaluation, group, self->tape,
                                    &self->aes);
     }
@@ -72,8 +72,8 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
     }
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, in->third_digest);
-    if (sgs_forest_regrow(&self->forest, in->salt, (const uint8_t *)in->proofs, sizeof *in->proofs,
-                          hidden) != 0) {
+    if (sgs_seeds_regrow(&self->seeds, in->salt, (const uint8_t *)in->proofs, sizeof *in->proofs,
+                         hidden) != 0) {
         return -1;
     }
     uint8_t second_digest[DIGEST_BYTES];

@@ -11,14 +11,14 @@ enum {
 
 _Static_assert(WEIGHTS <= SGS_EXT_MAX_WEIGHTS, "m1 or m2 is too large");
 
-void sgs_banquet_add_first_view(sgs_banquet_first_view *view, const sgs_forest *forest,
+void sgs_banquet_add_first_view(sgs_banquet_first_view *view, const sgs_seeds *seeds,
                                 size_t repetition, size_t group, const sgs_aes_shares *aes) {
     const size_t first = group * SGS_BYTE_LANES, stride = sizeof *view->parties;
     uint8_t *records = (uint8_t *)view->parties + first * stride;
     if (group == 0) {
         memset(view->ciphertext_sum, 0, sizeof view->ciphertext_sum);
     }
-    sgs_forest_commit(forest, records, stride, repetition, first, SGS_BYTE_LANES);
+    sgs_seeds_commit(seeds, records, stride, repetition, first, SGS_BYTE_LANES);
     sgs_records_from_rows(records + DIGEST_BYTES, stride, sgs_group_size(group),
                           view->ciphertext_sum, aes->ciphertext, SGS_AES_TEXT_BYTES);
 }

@@ -27,6 +27,7 @@ enum {
     SGS_AES_BLOCK_BYTES = 16,
     SGS_AES_TEXT_BYTES = SGS_AES_BLOCKS * SGS_AES_BLOCK_BYTES,
     SGS_AES_ROUNDS = SGS_AES_KEY_BYTES / 4 + 6,
+    SGS_AES_SCHEDULE_BYTES = (SGS_AES_ROUNDS + 1) * SGS_AES_BLOCK_BYTES,
     SGS_AES_SBOXES = SGS_AES_SCHEDULE_SBOXES + SGS_AES_ROUNDS * SGS_AES_TEXT_BYTES,
 };
 
@@ -39,9 +40,13 @@ enum {
     (SGS_AES_ROTATE(x, 1) ^ SGS_AES_ROTATE(x, 3) ^ SGS_AES_ROTATE(x, 6))
 #define SGS_AES_CONSTANT 0x63
 
-/* Where byte i of a block stands when the state is kept by rows. */
-static inline size_t sgs_aes_by_rows(size_t i) {
-    return 4 * (i % 4) + i / 4;
+/* Whether the word that starts at this byte of the key schedule goes through S-boxes. */
+static inline int sgs_aes_schedule_substitutes(size_t at) {
+    return at % SGS_AES_KEY_BYTES == 0 || (SGS_AES_KEY_BYTES == 32 && at % 32 == 16);
+}
+
+static inline uint8_t sgs_aes_next_round_constant(uint8_t constant) {
+    return (uint8_t)(constant << 1 ^ (constant >> 7) * 0x1b);
 }
 
 /* What a prover knows beside the key. */

@@ -11,10 +11,10 @@ static void add_words(uint8_t sum[8], const sgs_bytes words[8]) {
     memcpy(sum, &total, sizeof total);
 }
 
-void sgs_group_tape(sgs_bytes *rows, uint8_t *sum, size_t words, const sgs_forest *forest,
+void sgs_group_tape(sgs_bytes *rows, uint8_t *sum, size_t words, const sgs_seeds *seeds,
                     size_t repetition, size_t group) {
-    sgs_forest_tapes(forest, (uint64_t *)rows, words, repetition, group * SGS_BYTE_LANES,
-                     SGS_BYTE_LANES);
+    sgs_seeds_tapes(seeds, (uint64_t *)rows, words, repetition, group * SGS_BYTE_LANES,
+                    SGS_BYTE_LANES);
     for (size_t word = 0; sum != NULL && word < words; word++) {
         add_words(sum + 8 * word, rows + 8 * word);
     }

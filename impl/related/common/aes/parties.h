@@ -6,8 +6,8 @@
 #ifndef SGS_AES_PARTIES_H
 #define SGS_AES_PARTIES_H
 
-#include "forest.h"
 #include "gf256/transpose.h"
+#include "seeds.h"
 
 enum { SGS_GROUPS = SGS_BYTE_VECTORS(SGS_MPC_PARTIES) };
 
@@ -22,7 +22,7 @@ static inline sgs_bytes sgs_group_lead(size_t group) {
 }
 
 /* Fills 8 * words rows. Unless `sum` is NULL, adds every party's tape to its 8 * words bytes. */
-void sgs_group_tape(sgs_bytes *rows, uint8_t *sum, size_t words, const sgs_forest *forest,
+void sgs_group_tape(sgs_bytes *rows, uint8_t *sum, size_t words, const sgs_seeds *seeds,
                     size_t repetition, size_t group);
 
 /* Adds offsets[n] to party 0's lane of rows[n * stride]. */

@@ -2,7 +2,6 @@
  *
  * A map is public and the bytes may be secret. It is applied with one GFNI instruction, with two
  * shuffles of a register, or with eight masks; none of these reads memory at a secret address.
- * The vector is as wide as the CPU allows, but no wider than SGS_BYTE_LANES_WANTED needs.
  */
 #ifndef SGS_BYTE_LANES_H
 #define SGS_BYTE_LANES_H
@@ -11,20 +10,19 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "gf256/lane_count.h"
+
 #if defined(__AVX2__)
 #include <immintrin.h>
 #endif
 
-#if defined(__AVX512BW__) && SGS_BYTE_LANES_WANTED > 32
-#define SGS_BYTE_LANES 64
+#if SGS_BYTE_LANES == 64
 #define SGS_BYTES_INTRINSIC(name) _mm512_##name
 #define SGS_BYTES_NATIVE __m512i
-#elif defined(__AVX2__) && SGS_BYTE_LANES_WANTED > 16
-#define SGS_BYTE_LANES 32
+#elif SGS_BYTE_LANES == 32
 #define SGS_BYTES_INTRINSIC(name) _mm256_##name
 #define SGS_BYTES_NATIVE __m256i
 #else
-#define SGS_BYTE_LANES 16
 #define SGS_BYTES_INTRINSIC(name) _mm_##name
 #define SGS_BYTES_NATIVE __m128i
 #endif
@@ -77,14 +75,16 @@ typedef struct {
     sgs_bytes bytes;
 } sgs_byte_operand;
 
-/* GF2P8AFFINEQB takes the row of output bit i from byte 7 - i. */
+/* Transposes the 8 by 8 bits. GF2P8AFFINEQB takes the row of output bit i from byte 7 - i. */
 static inline void sgs_byte_map_init(sgs_byte_map *map, const uint8_t images[8]) {
-    map->matrix = 0;
-    for (unsigned in = 0; in < 8; in++) {
-        for (unsigned out = 0; out < 8; out++) {
-            map->matrix |= (uint64_t)(images[in] >> out & 1) << (8 * (7 - out) + in);
-        }
-    }
+    uint64_t bits, swap;
+    memcpy(&bits, images, sizeof bits);
+    swap = (bits ^ bits >> 7) & 0x00aa00aa00aa00aa;
+    bits ^= swap ^ swap << 7;
+    swap = (bits ^ bits >> 14) & 0x0000cccc0000cccc;
+    bits ^= swap ^ swap << 14;
+    swap = (bits ^ bits >> 28) & 0x00000000f0f0f0f0;
+    map->matrix = __builtin_bswap64(bits ^ swap ^ swap << 28);
 }
 
 static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {
@@ -108,14 +108,18 @@ typedef struct {
     sgs_bytes low, high;
 } sgs_byte_operand;
 
+/* Each product copies an image to the entries whose index has its bit. */
+static inline void sgs_nibble_table_init(uint8_t table[16], const uint8_t images[4]) {
+    const uint64_t first = images[0] * UINT64_C(0x0100010001000100) ^
+                           images[1] * UINT64_C(0x0101000001010000) ^
+                           images[2] * UINT64_C(0x0101010100000000);
+    const uint64_t words[2] = {first, first ^ images[3] * UINT64_C(0x0101010101010101)};
+    memcpy(table, words, sizeof words);
+}
+
 static inline void sgs_byte_map_init(sgs_byte_map *map, const uint8_t images[8]) {
-    map->low[0] = map->high[0] = 0;
-    for (unsigned bit = 0; bit < 4; bit++) {
-        for (unsigned rest = 0; rest < 1U << bit; rest++) {
-            map->low[1U << bit | rest] = map->low[rest] ^ images[bit];
-            map->high[1U << bit | rest] = map->high[rest] ^ images[4 + bit];
-        }
-    }
+    sgs_nibble_table_init(map->low, images);
+    sgs_nibble_table_init(map->high, images + 4);
 }
 
 static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {

@@ -39,11 +39,7 @@ static inline sgs_ext sgs_ext_add(sgs_ext a, sgs_ext b) {
 
 /* The word above the second of `a` is the first of `b`. */
 static inline sgs_poly128 sgs_ext_middle_words(sgs_poly128 a, sgs_poly128 b) {
-#if defined(__clang__)
     return __builtin_shufflevector(a, b, 1, 2);
-#else
-    return __builtin_shuffle(a, b, (sgs_poly128){1, 2});
-#endif
 }
 
 static inline sgs_poly128 sgs_ext_word_up(sgs_poly128 a) {

@@ -9,14 +9,10 @@
 #define INTERLEAVE_HIGH(a, b)                                                                      \
     (sgs_bytes) SGS_BYTES_INTRINSIC(unpackhi_epi8)((SGS_BYTES_NATIVE)(a), (SGS_BYTES_NATIVE)(b))
 #else
-#if defined(__clang__)
-#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define PICK(a, b, ...) __builtin_shuffle(a, b, (sgs_bytes){__VA_ARGS__})
-#endif
-#define INTERLEAVE_LOW(a, b) PICK(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
+#define INTERLEAVE_LOW(a, b)                                                                       \
+    __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
 #define INTERLEAVE_HIGH(a, b)                                                                      \
-    PICK(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)
+    __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)
 #endif
 
 static SGS_ALWAYS_INLINE void perfect_shuffle(sgs_bytes *out, const sgs_bytes *in, size_t count) {

@@ -65,7 +65,7 @@ typedef struct {
 } sgs_helium_commitments;
 
 void sgs_helium_first_digest(uint8_t digest[DIGEST_BYTES], sgs_helium_commitments *scratch,
-                             const sgs_forest *forest, const sgs_helium_signature *signature,
+                             const sgs_seeds *seeds, const sgs_helium_signature *signature,
                              const uint8_t pk[SGS_SCHEME_PK_BYTES], const uint8_t *message,
                              size_t message_bytes);
 void sgs_helium_second_digest(uint8_t digest[DIGEST_BYTES], const sgs_helium_signature *signature);

@@ -2,6 +2,7 @@
 #ifndef SGS_HELIUM_AES_PARAMS_H
 #define SGS_HELIUM_AES_PARAMS_H
 
+#include "gf256/lane_count.h"
 #include "mpc_params.h"
 
 #define SGS_SCHEME_NAME "Helium+AES"
@@ -11,6 +12,7 @@
 #define SGS_SCHEME_SIGNATURE_BYTES                                                                 \
     (SGS_MPC_HEADER_BYTES +                                                                        \
      SGS_MPC_REPETITIONS * (SGS_MPC_OPENING_BYTES + 16 + 184 + 2 * 99 + 3 * 18))
-#define SGS_SCHEME_STACK_BYTES 32768
+/* The deepest frames hold the shared key schedule, and are largest at -O0. */
+#define SGS_SCHEME_STACK_BYTES (14 * 1024 + 416 * SGS_BYTE_LANES + 2 * SGS_MPC_REPETITIONS)
 
 #endif

@@ -5,7 +5,7 @@
 typedef struct {
     sgs_helium_group groups[REPETITIONS][SGS_GROUPS];
     sgs_helium_scratch scratch;
-    sgs_forest forest;
+    sgs_seeds seeds;
     sgs_aes_witness witness;
     uint8_t products[HALVES][EXTRA_POINTS];
     uint8_t tape_sums[REPETITIONS][TAPE_ROWS];
@@ -19,7 +19,7 @@ static void share_witness(signer *self, sgs_helium_offsets *offsets, size_t e, c
     uint8_t *tape_sum = self->tape_sums[e];
     memset(tape_sum, 0, TAPE_ROWS);
     for (size_t group = 0; group < SGS_GROUPS; group++) {
-        sgs_group_tape(self->groups[e][group].tape, tape_sum, TAPE_WORDS, &self->forest, e, group);
+        sgs_group_tape(self->groups[e][group].tape, tape_sum, TAPE_WORDS, &self->seeds, e, group);
     }
     memcpy(offsets->witness, key, SGS_AES_KEY_BYTES);
     memcpy(offsets->witness + TAPE_INVERSES, self->witness.inverses, WITNESS_BYTES - TAPE_INVERSES);
@@ -73,13 +73,13 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     sgs_aes_encrypt(&self->witness, sk, pk);
     sgs_helium_products(self->products, &self->witness);
-    sgs_forest_plant(&self->forest, 0, sk, SGS_SCHEME_SK_BYTES, message, message_bytes);
-    memcpy(out->salt, self->forest.salt, sizeof out->salt);
+    sgs_seeds_plant(&self->seeds, 0, sk, SGS_SCHEME_SK_BYTES, message, message_bytes);
+    memcpy(out->salt, self->seeds.salt, sizeof out->salt);
 
     for (size_t e = 0; e < REPETITIONS; e++) {
         share_witness(self, &out->proofs[e].offsets, e, sk);
     }
-    sgs_helium_first_digest(out->first_digest, &self->commitments, &self->forest, out, pk, message,
+    sgs_helium_first_digest(out->first_digest, &self->commitments, &self->seeds, out, pk, message,
                             message_bytes);
 
     uint8_t second_digest[DIGEST_BYTES];
@@ -105,7 +105,7 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, out->third_digest);
-    sgs_forest_open(&self->forest, (uint8_t *)out->proofs, sizeof *out->proofs, hidden);
+    sgs_seeds_open(&self->seeds, (uint8_t *)out->proofs, sizeof *out->proofs, hidden);
     for (size_t e = 0; e < REPETITIONS; e++) {
         memcpy(out->proofs[e].hidden_alphas, self->responses[e][hidden[e]].alphas,
                sizeof out->proofs[e].hidden_alphas);

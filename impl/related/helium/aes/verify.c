@@ -3,7 +3,7 @@
 typedef struct {
     sgs_helium_group groups[SGS_GROUPS];
     sgs_helium_scratch scratch;
-    sgs_forest forest;
+    sgs_seeds seeds;
     sgs_helium_commitments commitments;
     sgs_helium_response responses[PARTIES];
 } verifier;
@@ -14,7 +14,7 @@ const size_t sgs_scheme_verify_work_bytes = sizeof(verifier);
 static void replay(verifier *self, const sgs_helium_proof *proof, size_t e, size_t hidden,
                    sgs_ext point, const sgs_ext epsilons[HALVES], const uint8_t *pk) {
     for (size_t group = 0; group < SGS_GROUPS; group++) {
-        sgs_group_tape(self->groups[group].tape, NULL, TAPE_WORDS, &self->forest, e, group);
+        sgs_group_tape(self->groups[group].tape, NULL, TAPE_WORDS, &self->seeds, e, group);
     }
     sgs_helium_evaluate(self->groups, &self->scratch, &proof->offsets, point, pk);
 
@@ -38,11 +38,11 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
 
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, in->third_digest);
-    if (sgs_forest_regrow(&self->forest, in->salt, (const uint8_t *)in->proofs, sizeof *in->proofs,
-                          hidden) != 0) {
+    if (sgs_seeds_regrow(&self->seeds, in->salt, (const uint8_t *)in->proofs, sizeof *in->proofs,
+                         hidden) != 0) {
         return -1;
     }
-    sgs_helium_first_digest(digest, &self->commitments, &self->forest, in, pk, message,
+    sgs_helium_first_digest(digest, &self->commitments, &self->seeds, in, pk, message,
                             message_bytes);
     if (memcmp(digest, in->first_digest, sizeof digest) != 0) {
         return -1;
