@@ -4,10 +4,6 @@
 
 #include <stdlib.h>
 
-#if defined(__x86_64__) && !defined(__clang__)
-#pragma GCC target("general-regs-only")
-#endif
-
 #define ANY UINT64_MAX
 
 enum { MAX_ROWS = 4096 };
@@ -64,10 +60,13 @@ static bool rules_apply(void) {
 
 void sgs_rules_begin(const sgs_round *round) {
     current = round;
-    if (round->op != SGS_SIGN) {
-        return;
+    if (round->op == SGS_SIGN) {
+        sgs_rules_observe_key(round);
     }
-    if (!rules_apply()) {
+}
+
+void sgs_rules_observe_key(const sgs_round *round) {
+    if (round->target != ruled) {
         listener.secret(round->sk, round->target->sk_bytes, SGS_FROM_KEY, NULL);
         return;
     }

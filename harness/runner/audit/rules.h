@@ -2,8 +2,7 @@
  *
  * sigscope/audit/rules.py makes the arguments. An engine's mode gives an observer, which hears of
  * each secret and each declassification, and brackets each audited call with sgs_rules_begin() and
- * sgs_rules_end(). This file defines randombytes(). Nothing here touches a vector register but
- * through the observer or the generator.
+ * sgs_rules_end(). This file defines randombytes().
  */
 #ifndef SGS_RULES_H
 #define SGS_RULES_H
@@ -26,6 +25,8 @@ void sgs_rules_open(const sgs_target *target, sgs_observer observer);
  * as a control, all of sk and all random bytes are secret. */
 void sgs_rules_begin(const sgs_round *round);
 void sgs_rules_end(void);
+/* Gives the observer the secret parts of sk, as sgs_rules_begin() does before signing. */
+void sgs_rules_observe_key(const sgs_round *round);
 
 /* Sends {"event": "fired", "rule": index} for each rule that has fired. */
 void sgs_rules_report(void);

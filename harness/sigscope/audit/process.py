@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sigscope.audit.engine import Inconclusive
+from sigscope.audit.engine import Inconclusive, Subject
 from sigscope.audit.source import locate, shown_path
+from sigscope.manifest.audit import AuditedOp
 from sigscope.results.audit import Declassification, Frame
+from sigscope.results.base import OPS
 from sigscope.runner.process import Event
 from sigscope.runner.programs import runner_program
 
@@ -24,6 +26,27 @@ def audit_program(mode: str, *, libraries: tuple[str, ...] = ()) -> Path:
     if platform.machine() != "x86_64":
         raise Inconclusive(f"the {mode} engine needs an x86-64 machine.")
     return runner_program(mode, libraries=libraries, shared=("audit",))
+
+
+def key_count(subject: Subject) -> int:
+    return subject.options.measure.runs or DEFAULT_KEYS
+
+
+def keys_tried(subject: Subject) -> str:
+    return "1 key" if key_count(subject) == 1 else f"{key_count(subject)} keys"
+
+
+def audit_arguments(subject: Subject, op: AuditedOp, libraries: list[Path]) -> dict[str, object]:
+    """`libraries` are the target's and the control's."""
+    measure = subject.options.measure
+    return {
+        "library": libraries,
+        "op": OPS.index(op),
+        "runs": key_count(subject),
+        "seed": measure.seed,
+        "message_bytes": measure.message_bytes,
+        **subject.rules.runner_arguments(op),
+    }
 
 
 def fired_rules(events: Iterable[Event]) -> set[int]:

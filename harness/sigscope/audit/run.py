@@ -15,6 +15,7 @@ from sigscope.audit.engine import (
 )
 from sigscope.audit.rules import Rules
 from sigscope.audit.tasks import Task
+from sigscope.audit.verdicts import doubt_lost_rules
 from sigscope.build.library import Library, build
 from sigscope.build.options import choose_isa
 from sigscope.errors import SigscopeError
@@ -48,6 +49,7 @@ def _rows(task: Task, options: AuditOptions, recorder: Recorder) -> list[Audit]:
             for outcome in outcomes:
                 outcome.notes.append(f"trace ran in place of taint: {obstacle}")
         seconds = round(time.monotonic() - started, 2)
+    doubt_lost_rules(outcomes, in_matrix=task.cell is not None)
     rows = []
     for outcome in outcomes:
         if library:

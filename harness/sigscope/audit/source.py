@@ -124,13 +124,20 @@ def _borrow_line(binary: Path, address: int, reach: int, frame: Frame) -> None:
 
 
 def _is_system(frame: Frame) -> bool:
-    file = frame.file or ""
-    return file.startswith(("/usr/include/", "/usr/lib/")) and not file.startswith(str(paths.IMPL))
+    file = str(Path(frame.file or "/").absolute())
+    in_compiler = re.search(r"/lib(64)?/(gcc|clang)/|^/usr/include/", file)
+    return bool(in_compiler)
+
+
+def _is_scaffolding(frame: Frame) -> bool:
+    folders = Path(frame.file or "/").absolute().parents
+    in_ours = paths.RUNNER in folders or paths.CT_TESTS / "support" in folders
+    return in_ours or frame.function == "sigscope_mark"
 
 
 def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = None) -> Finding:
     """`frames` is a call stack, innermost first. Intrinsics and sigscope's own are passed over."""
-    ours = [f for f in frames if not Path(f.file or "/").absolute().is_relative_to(paths.RUNNER)]
+    ours = [frame for frame in frames if not _is_scaffolding(frame)]
     while len(ours) > 1 and _is_system(ours[0]):
         ours.pop(0)
     first, *callers = ours or frames or [Frame()]

@@ -1,11 +1,23 @@
-"""What can be judged only when every row of an audit is in."""
+"""Verdicts on the rules themselves, which take more than one row to judge."""
 
 from collections import defaultdict
 
 from sigscope.errors import Status, worst
-from sigscope.results.audit import STATUS_OF_VERDICT, Audit
+from sigscope.results.audit import STATUS_OF_VERDICT, Audit, Outcome
 from sigscope.results.merge import missing_shards
 from sigscope.results.model import Results
+
+
+def doubt_lost_rules(outcomes: list[Outcome], *, in_matrix: bool) -> None:
+    """Where a build inlines a rule's function, a finding may be just the rule's absence."""
+    fired = {each.rule for row in outcomes for each in row.declassifications if each.fired}
+    for outcome in outcomes:
+        for each in (each for each in outcome.declassifications if each.inlined):
+            text = f"the rule for {each.what} is lost where the compiler inlined the function."
+            if each.rule not in fired or (in_matrix and outcome.findings):
+                outcome.verdict, outcome.reason = "inconclusive", text
+            elif outcome.findings:
+                outcome.notes.append(text)
 
 
 def _job_of(results: Results, row: Audit) -> str | None:
@@ -21,10 +33,8 @@ def fail_unused_rules(results: Results) -> None:
     jobs: dict[str | None, list[Audit]] = defaultdict(list)
     for row in results.audits:
         jobs[_job_of(results, row)].append(row)
-    for rows in jobs.values():
-        runs = {name: run for name, run in results.runs.items() if name == rows[0].run}
-        if shard := next((run.shard for run in runs.values()), None):
-            runs = {n: r for n, r in results.runs.items() if r.shard and r.shard.job == shard.job}
+    for job, rows in jobs.items():
+        runs = {n: run for n, run in results.runs.items() if run.shard and run.shard.job == job}
         if not missing_shards(Results(runs=runs)):
             _judge(rows)
 
@@ -32,13 +42,13 @@ def fail_unused_rules(results: Results) -> None:
 def _judge(rows: list[Audit]) -> None:
     fired = {each.rule for row in rows for each in row.declassifications if each.fired}
     # An operation that did not run to its end had no chance to fire its rules.
-    unfinished = {row.target for row in rows if row.verdict == "error" and not row.summary}
+    unfinished = {row.target for row in rows if row.engine != "timing" and not row.summary}
     for row in rows:
         unused = [each for each in row.declassifications if each.rule and each.rule not in fired]
         if not unused or row.target in unfinished:
             continue
         row.reason = " ".join(
-            f"The rule for {each.what} never fired"
+            f"the rule for {each.what} never fired"
             + (
                 ": the compiler inlined or reshaped the function. Name one that stays a call."
                 if each.inlined

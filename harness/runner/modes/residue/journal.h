@@ -1,0 +1,17 @@
+/* What one call held secret, made public and freed. sigscope/audit/residue.py reads it. */
+#ifndef SGS_JOURNAL_H
+#define SGS_JOURNAL_H
+
+#include <stddef.h>
+
+typedef enum { SGS_PUBLIC, SGS_KEY, SGS_RANDOM, SGS_MARKED, SGS_FREED, SGS_STACK } sgs_entry_kind;
+
+/* From now until sgs_journal_send(), free() and realloc() also add entries. */
+void sgs_journal_open(void);
+/* Copies the bytes, through no register. `site` is the code that the entry is due to, or NULL.
+ * Safe in a signal handler, and from any thread. */
+void sgs_journal_add(sgs_entry_kind kind, const void *bytes, size_t size, const void *site);
+/* Sends the events "entries" and "contents", or else "overflow". */
+void sgs_journal_send(void);
+
+#endif

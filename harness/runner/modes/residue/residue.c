@@ -1,0 +1,95 @@
+/* Runs operation `op` on `runs` keys, each time on a clean stack of its own, and sends the journal
+ * of each call with what it left on that stack. The second library is the control. */
+#define _GNU_SOURCE
+#include "journal.h"
+#include "marks.h"
+#include "native_marks.h"
+#include "rules.h"
+#include "runner.h"
+#include "stack.h"
+#include "wipe.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static sgs_stack stack;
+
+static void note_secret(uint8_t *bytes, size_t size, sgs_source source, const void *caller) {
+    sgs_journal_add(source == SGS_FROM_KEY ? SGS_KEY : SGS_RANDOM, bytes, size, caller);
+}
+
+static void note_public(uint8_t *bytes, size_t size) {
+    sgs_journal_add(SGS_PUBLIC, bytes, size, NULL);
+}
+
+static void note_mark(const sgs_mark *mark, const uint8_t *site) {
+    if (mark->code == SIGSCOPE_REQUEST_SECRET) {
+        sgs_journal_add(SGS_MARKED, mark->bytes, mark->size, site + SGS_MARK_BYTES);
+    } else if (mark->code == SIGSCOPE_REQUEST_DECLASSIFY) {
+        note_public(mark->bytes, mark->size);
+    }
+}
+
+/* Pages that were never touched are not resident, and hold zeros. */
+static void note_stack(void) {
+    static unsigned char resident[SGS_STACK_BYTES / 4096];
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    const uint8_t *deepest = stack.low;
+    if (mincore(stack.low, SGS_STACK_BYTES, resident) == 0) {
+        for (size_t page = 0; deepest < stack.high && !(resident[page] & 1); page++) {
+            deepest += page_bytes;
+        }
+    }
+    sgs_journal_add(SGS_STACK, deepest, (size_t)(stack.high - deepest), NULL);
+    madvise(stack.low, SGS_STACK_BYTES, MADV_DONTNEED);
+}
+
+static bool call(sgs_round *round, sgs_op op, uint64_t seed) {
+    sgs_round_prepare(round, op, seed);
+    sgs_journal_open();
+    sgs_rules_begin(round);
+    sgs_clear_registers();
+    sgs_stack_run(&stack, sgs_round_call, round);
+    sgs_rules_end();
+    if (!sgs_round_check(round)) {
+        return false;
+    }
+    note_stack();
+    note_public(round->pk, round->target->pk_bytes);
+    if (op == SGS_KEYGEN) {
+        sgs_rules_observe_key(round);
+    } else {
+        note_public(round->message, round->message_bytes);
+        note_public(round->signed_message, round->signed_bytes);
+    }
+    sgs_journal_send();
+    return true;
+}
+
+static bool audit(const sgs_target *target, uint64_t keys) {
+    const sgs_op op = (sgs_op)sgs_option_u64("op", SGS_SIGN);
+    sgs_round round = sgs_round_create(target, sgs_option_u64("message_bytes", 32));
+    for (uint64_t key = 0; key < keys; key++) {
+        const uint64_t seed = sgs_option_u64("seed", 0) + key;
+        if (op == SGS_SIGN) {
+            sgs_round_prepare(&round, SGS_KEYGEN, seed);
+            sgs_round_call(&round);
+        }
+        if (!sgs_round_check(&round) || !call(&round, op, seed)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void sgs_run_mode(void) {
+    stack = sgs_stack_create();
+    const sgs_target target = sgs_target_load(0);
+    const sgs_target control = sgs_target_load(1);
+    sgs_report_objects();
+    sgs_rules_open(&target, (sgs_observer){note_secret, note_public});
+    sgs_trap_marks(note_mark);
+    if (audit(&control, 1) && audit(&target, sgs_option_u64("runs", 1))) {
+        sgs_rules_report();
+    }
+}

@@ -1,0 +1,100 @@
+/* Runs operation `op` on `runs` keys with its secrets undefined, so that memcheck reports whatever
+ * they steer. The second library is the control, which goes last: its reports show that memcheck
+ * could still see at the end.
+ *
+ * Outside valgrind, the same calls list the marks that the target passes. */
+#include "marks.h"
+#include "native_marks.h"
+#include "rules.h"
+#include "runner.h"
+#include "wrapper.h"
+
+#include <inttypes.h>
+
+/* valgrind.h: VG_USERREQ__CHANGE_ERR_DISABLEMENT, which adds its argument to a count. */
+#define REQUEST_MUTE 0x1801
+
+enum { MAX_FOREIGN_MARKS = 256 };
+
+static const uint8_t *foreign_marks[MAX_FOREIGN_MARKS];
+
+static void mute(intptr_t change) {
+    sigscope_mark(REQUEST_MUTE, (void *)change, 0, "", "",
+                  0); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void taint(uint8_t *bytes, size_t size, sgs_source source, const void *caller) {
+    (void)source, (void)caller;
+    SIGSCOPE_SECRET(bytes, size);
+}
+
+static void untaint(uint8_t *bytes, size_t size) {
+    SIGSCOPE_DECLASSIFY(bytes, size, "a rule says so, or the call has returned");
+}
+
+/* A mark made with valgrind's own macros has no file, line or reason. */
+static void note(const sgs_mark *mark, const uint8_t *site) {
+    sgs_note_mark(mark);
+    for (size_t i = 0; !mark->file && i < MAX_FOREIGN_MARKS; i++) {
+        if (mark->code == SIGSCOPE_REQUEST_DECLASSIFY &&
+            (!foreign_marks[i] || foreign_marks[i] == site)) {
+            foreign_marks[i] = site;
+            return;
+        }
+    }
+}
+
+static bool call(sgs_round *round, sgs_op op, uint64_t seed, bool audited) {
+    const sgs_target *target = round->target;
+    sgs_round_prepare(round, op, seed);
+    if (audited) {
+        sgs_rules_begin(round);
+        mute(-1);
+    }
+    sgs_round_call(round);
+    if (audited) {
+        mute(1);
+        sgs_rules_end();
+    }
+    untaint((uint8_t *)round, sizeof *round);
+    untaint(round->pk, target->pk_bytes);
+    untaint(round->sk, target->sk_bytes);
+    untaint(round->signed_message, target->sig_bytes + round->message_bytes);
+    return sgs_round_check(round);
+}
+
+static bool audit(const sgs_target *target, uint64_t keys) {
+    const sgs_op op = (sgs_op)sgs_option_u64("op", SGS_SIGN);
+    sgs_round round = sgs_round_create(target, sgs_option_u64("message_bytes", 32));
+    for (uint64_t key = 0; key < keys; key++) {
+        const uint64_t seed = sgs_option_u64("seed", 0) + key;
+        if (op == SGS_SIGN && !call(&round, SGS_KEYGEN, seed, false)) {
+            return false;
+        }
+        if (sgs_option("list_marks", 0) && key == 0) {
+            sgs_trap_marks(note);
+        }
+        if (!call(&round, op, seed, true)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void sgs_run_mode(void) {
+    mute(1);
+    const sgs_target target = sgs_target_load(0);
+    const sgs_target control = sgs_target_load(1);
+    sgs_report_objects();
+    sgs_rules_open(&target, (sgs_observer){taint, untaint});
+    if (sgs_option("stubs", 0)) {
+        sgs_wrapper_open(sgs_option("stubs", 0));
+    }
+    if (audit(&target, sgs_option_u64("runs", 1)) && audit(&control, 1)) {
+        sgs_rules_report();
+        sgs_report_marks();
+        for (size_t i = 0; i < MAX_FOREIGN_MARKS && foreign_marks[i]; i++) {
+            sgs_emit("\"event\":\"foreign_mark\",\"site\":%" PRIuPTR, (uintptr_t)foreign_marks[i]);
+        }
+    }
+}
