@@ -31,7 +31,9 @@
 #else
 #define SGS_INLINE static inline
 #endif
-#define SGS_UNROLL _Pragma("GCC unroll 32")
+#define SGS_PRAGMA(text) _Pragma(#text)
+#define SGS_UNROLL_BY(count) SGS_PRAGMA(GCC unroll count)
+#define SGS_UNROLL SGS_UNROLL_BY(32)
 
 #define SGS_WORDS(bytes) (((bytes) + 7) / 8)
 
@@ -155,7 +157,15 @@ SGS_INLINE void sgs_lanes_load(sgs_lanes *words, const void *rows, size_t stride
 
 /* From lane order to rows of exactly `bytes` each. All SGS_LANES rows are written. */
 SGS_INLINE void sgs_lanes_store(void *rows, size_t stride, size_t bytes, const sgs_lanes *words) {
-    _Pragma("GCC unroll 6") for (size_t done = 0; done < bytes; done += sizeof *words) {
+    SGS_UNROLL_BY(6)
+    for (size_t done = 0; done < bytes; done += sizeof *words) {
+        if (bytes - done == 8) { /* the last word of a block: not worth a transposition */
+            for (size_t k = 0; k < SGS_LANES; k++) {
+                memcpy((uint8_t *)rows + k * stride + done, (const uint64_t *)&words[done / 8] + k,
+                       8);
+            }
+            break;
+        }
         sgs_lanes block[SGS_LANES];
         SGS_UNROLL
         for (size_t i = 0; i < SGS_LANES; i++) {

@@ -80,6 +80,13 @@ static inline void sgs_shake_add(uint64_t *words, size_t offset, const uint8_t *
 static inline void sgs_shake_extract(uint8_t *out, size_t bytes, const uint64_t *words,
                                      size_t offset) {
 #if defined(SGS_KECCAK_ONE_LANE_AVX2)
+    if (bytes == SGS_SHAKE256_RATE && offset == 0) {
+#pragma GCC unroll 17
+        for (size_t i = 0; i < SGS_SHAKE256_RATE / 8; i++) {
+            memcpy(out + 8 * i, &words[sgs_shake_slot(i)], 8);
+        }
+        return;
+    }
     const size_t end = offset + bytes;
     for (; offset < end && offset % 8 != 0; offset++) {
         *out++ = (uint8_t)(words[sgs_shake_slot(offset / 8)] >> (8 * (offset % 8)));

@@ -20,8 +20,8 @@
 #include "lanes.h"
 #include "shake.h"
 
-#ifdef SGS_KECCAK_ONE_LANE_AVX2
-#error "shake_lanes.h needs shake.toml, not shake_one_lane.toml."
+#if defined(SGS_KECCAK_ONE_LANE_AVX2) && SGS_LANES == 1
+#error "shake_lanes.h needs shake.toml: shake_one_lane.toml alone is not enough."
 #endif
 
 SGS_INLINE void sgs_lanes_permute(sgs_lanes state[SGS_KECCAK_WORDS]) {

@@ -1,19 +1,6 @@
 /* One back end: the protocol's headers, compiled as one unit, and the clean-up after secrets. */
 #include "backend.h"
 
-#if __has_include("../../common/biscuit/hashes.c")
-#define R(n) SGS_JOIN(SGS_THIS_BACKEND, h, n)
-#define sgs_biscuit_expand R(a)
-#define sgs_biscuit_prf R(b)
-#define sgs_biscuit_hash_node R(c)
-#define sgs_biscuit_hash_leaf R(d)
-#define sgs_biscuit_h1_start R(e)
-#define sgs_biscuit_h2_start R(f)
-#define sgs_biscuit_hash_finish R(g)
-#define sgs_biscuit_next_hidden_var R(h)
-#include "hashes.c"
-#endif
-
 #include "keygen.h"
 #include "sign.h"
 #include "verify.h"

@@ -2,20 +2,22 @@
  *
  * With the permutations of shake_lanes.h, this is all that a back end provides:
  *
- *   field_mul(a, b)                 multiplies element by element
- *   field_factors(out, scalars)     prepares FIELD_FACTORS scalars, packed in a word
- *   field_operand_of(vector)        prepares a vector
- *   field_scale(&factor, &operand)  multiplies the vector by the scalar
+ *   field_weights_of(vector)             prepares a vector for products with vectors
+ *   field_weighted_sum(w, v, count)      w[0] v[0] + w[1] v[1] + ..., element by element
+ *   field_factors(out, scalars)          prepares FIELD_FACTORS scalars, packed in a word
+ *   field_operand_of(vector)             prepares a vector for products with scalars
+ *   field_scale(&factor, &operand)       multiplies the vector by the scalar
  *
- * Scalars and vectors are prepared apart since a matrix product uses each many times. No branch or
- * address depends on an element.
+ * Inputs are prepared apart since a matrix product uses each many times. No branch or address
+ * depends on an element.
  */
 #ifndef SGS_LANES_FIELD_H
 #define SGS_LANES_FIELD_H
 
 #include "sizes.h"
 
-enum { FIELD_FACTORS = 8 };
+/* Those of the portable back end are large. */
+enum { FIELD_FACTORS = SGS_LANES == 1 ? 4 : 8 };
 
 #if SGS_LANES == 8
 #include "field_avx512.h"
@@ -29,6 +31,21 @@ enum { FIELD_FACTORS = 8 };
  * with the string, so that only a string shorter than a vector needs a partial access. */
 SGS_INLINE size_t vector_start(size_t done, size_t bytes) {
     return bytes < VECTOR_BYTES ? 0 : LEAST(done, bytes - VECTOR_BYTES);
+}
+
+/* The vector that starts at byte `at` of m elements. */
+SGS_INLINE sgs_lanes m_vector(const uint8_t *elements, size_t at) {
+    return sgs_lanes_read(elements + at, EQUATIONS);
+}
+
+/* memcpy() for a few vectors, where GCC would use REP MOVS, which is slow to start. */
+SGS_INLINE void field_copy(void *out, const void *in, size_t bytes) {
+    SGS_UNROLL
+    for (size_t done = 0; done < bytes; done += VECTOR_BYTES) {
+        const size_t at = vector_start(done, bytes);
+        sgs_lanes_write((uint8_t *)out + at, bytes,
+                        sgs_lanes_read((const uint8_t *)in + at, bytes));
+    }
 }
 
 /* out = a + b. As vectors may overlap, `out` must not be an input. */
@@ -45,9 +62,10 @@ static SGS_NOINLINE void field_mul_add(uint8_t *out, const uint8_t *a, const uin
                                        const uint8_t *c) {
     for (size_t done = 0; done < EQUATIONS; done += VECTOR_BYTES) {
         const size_t at = vector_start(done, EQUATIONS);
-        const sgs_lanes product =
-            field_mul(sgs_lanes_read(a + at, EQUATIONS), sgs_lanes_read(b + at, EQUATIONS));
-        sgs_lanes_write(out + at, EQUATIONS, product ^ sgs_lanes_read(c + at, EQUATIONS));
+        const field_weights weights = field_weights_of(m_vector(a, at));
+        const sgs_lanes vector = m_vector(b, at);
+        const sgs_lanes product = field_weighted_sum(&weights, &vector, 1);
+        sgs_lanes_write(out + at, EQUATIONS, product ^ m_vector(c, at));
     }
 }
 

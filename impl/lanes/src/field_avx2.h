@@ -4,7 +4,7 @@
 #define SGS_LANES_FIELD_AVX2_H
 
 #define SGS_GF256_AVX2
-#include "gf256.h"
+#include "field_words.h"
 
 typedef union {
     __m128i tables[2]; /* the scalar times 0x00, 0x01, ... 0x0f, and times 0x00, 0x10, ... 0xf0 */
@@ -14,10 +14,6 @@ typedef union {
 typedef struct {
     __m256i low, high; /* nibbles */
 } field_operand;
-
-SGS_INLINE sgs_lanes field_mul(sgs_lanes a, sgs_lanes b) {
-    return (sgs_lanes)sgs_gf256_word_mul((__m256i)a, (__m256i)b);
-}
 
 SGS_INLINE field_operand field_operand_of(sgs_lanes vector) {
     const __m256i nibble = _mm256_set1_epi8(0x0f);
@@ -33,16 +29,14 @@ SGS_INLINE void field_factors(field_factor out[FIELD_FACTORS], uint64_t scalars)
     /* The low half holds the scalars twice over, and the high half the same times X^4. */
     const __m256i times1 = _mm256_shuffle_epi8(_mm256_set_m128i(x4, x0), nibbles.low) ^
                            _mm256_shuffle_epi8(_mm256_set_m128i(x8, x4), nibbles.high);
-    const __m256i reduction = sgs_gf256_word_repeat(SGS_GF256_REDUCTION);
-    __m256i powers[4] = {times1};
+    sgs_gf256_word powers[4] = {(sgs_gf256_word)times1};
     for (size_t b = 1; b < 4; b++) {
-        powers[b] = sgs_gf256_word_shift(powers[b - 1]) ^
-                    (sgs_gf256_word_top_bits(powers[b - 1]) & reduction);
+        powers[b] = word_times_x(powers[b - 1]);
     }
     /* Each scalar gets four bytes, its products with 0 to 3 or with 0, 4, 8 and 12. */
     __m256i pairs[2][2];
     for (size_t p = 0; p < 2; p++) {
-        const __m256i one = powers[2 * p], two = powers[2 * p + 1];
+        const __m256i one = (__m256i)powers[2 * p], two = (__m256i)powers[2 * p + 1];
         const __m256i first = _mm256_unpacklo_epi8(_mm256_setzero_si256(), one);
         const __m256i second = _mm256_unpacklo_epi8(two, one ^ two);
         pairs[p][0] = _mm256_unpacklo_epi16(first, second);

@@ -10,6 +10,7 @@
 /* Byte i is 1 << (7 - i). */
 #define FIELD_UNITS 0x0102040810204080
 
+typedef sgs_lanes field_weights;
 typedef uint64_t field_factor;
 typedef sgs_lanes field_operand;
 
@@ -25,8 +26,17 @@ SGS_INLINE sgs_lanes field_mul_aes(sgs_lanes a, sgs_lanes b) {
     return (sgs_lanes)_mm512_gf2p8mul_epi8((__m512i)a, (__m512i)b);
 }
 
-SGS_INLINE sgs_lanes field_mul(sgs_lanes a, sgs_lanes b) {
-    return field_convert(field_mul_aes(field_convert(a), field_convert(b)));
+SGS_INLINE field_weights field_weights_of(sgs_lanes vector) {
+    return field_convert(vector);
+}
+
+SGS_INLINE sgs_lanes field_weighted_sum(const field_weights *weights, const sgs_lanes *vectors,
+                                        size_t count) {
+    sgs_lanes sum = {0};
+    for (size_t v = 0; v < count; v++) {
+        sum ^= field_mul_aes(weights[v], field_convert(vectors[v]));
+    }
+    return field_convert(sum);
 }
 
 SGS_INLINE void field_factors(field_factor out[FIELD_FACTORS], uint64_t scalars) {

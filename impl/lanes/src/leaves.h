@@ -1,6 +1,6 @@
 /* Biscuit's seed trees, as one stream of the leaves of all repetitions.
  *
- * The top levels of one tree are too narrow to fill the lanes. So those of SGS_LANES trees are
+ * The top levels of one tree are too narrow to fill the lanes. So those of several trees are
  * grown together, as the *crown*, and each tree is grown from there when its turn comes.
  */
 #ifndef SGS_LANES_LEAVES_H
@@ -13,13 +13,18 @@ enum {
     CROWN_LEVEL = LEAST(DEPTH, SGS_LANES == 8   ? 3
                                : SGS_LANES == 4 ? 2
                                                 : 0),
-    CROWN_SLOTS = SGS_TREE_SLOTS(SGS_LANES << CROWN_LEVEL),
+    CROWN_TREES = LEAST(SGS_LANES, 4), /* eight would save under 1% of the time */
+    CROWN_SLOTS = SGS_TREE_SLOTS(CROWN_TREES << CROWN_LEVEL),
     /* A tree, and before it what is left of the one before. */
     LEAF_SLOTS = SGS_LANES + SGS_TREE_SLOTS(PARTIES),
 };
 
+/* How every block starts: a zero byte for its domain, then the salt. */
 typedef struct {
-    const uint8_t *salt;
+    uint8_t domain, salt[SALT_BYTES], zeros[7];
+} block_prefix;
+
+typedef struct {
     /* A signer has the roots. A verifier has the openings and the hidden parties. */
     const uint8_t *roots;
     const sgs_biscuit_opening *openings;
@@ -31,19 +36,28 @@ typedef struct {
     _Alignas(sgs_lanes) uint64_t nodes[SEED_WORDS * LEAF_SLOTS + SGS_LANES];
     uint64_t crown[SEED_WORDS * CROWN_SLOTS];
     tree_source source;
+    block_prefix prefix;
     size_t trees_grown;
     size_t waiting;           /* leaves not yet taken: they end at slot SGS_LANES + PARTIES */
     size_t repetition, party; /* of the first of those */
 } leaf_stream;
 
+/* A leaf in each lane. */
+typedef struct {
+    sgs_lanes indices;     /* the repetition, then the party, in two bytes each */
+    const uint64_t *seeds; /* word w of all lanes starts at seeds[w * stride] */
+    size_t stride;
+} leaf_batch;
+
 /* The one block domain || salt || indices || seed, padded. Each index has two bytes. */
-SGS_INLINE void build_block(sgs_lanes state[SGS_KECCAK_WORDS], uint8_t domain, const uint8_t *salt,
-                            sgs_lanes indices, size_t index_bytes, const sgs_lanes *seeds) {
+SGS_INLINE void build_block(sgs_lanes state[SGS_KECCAK_WORDS], uint8_t domain,
+                            const block_prefix *prefix, sgs_lanes indices, size_t index_bytes,
+                            const sgs_lanes *seeds) {
     /* Built apart from `state`, which might alias the inputs, so that each word is stored once. */
     sgs_lanes block[SGS_KECCAK_WORDS];
     sgs_lanes_begin(block, 1 + SALT_BYTES + index_bytes + SEED_BYTES, RATE);
     sgs_lanes_put(block, 0, sgs_lanes_broadcast(domain), 1);
-    sgs_lanes_put_bytes(block, 1, salt, SALT_BYTES);
+    sgs_lanes_put_bytes(block, 0, prefix, sizeof *prefix);
     sgs_lanes_put(block, 1 + SALT_BYTES, indices, index_bytes);
     sgs_lanes_put_words(block, 1 + SALT_BYTES + index_bytes, seeds, SEED_BYTES);
     SGS_UNROLL
@@ -52,12 +66,22 @@ SGS_INLINE void build_block(sgs_lanes state[SGS_KECCAK_WORDS], uint8_t domain, c
     }
 }
 
-SGS_INLINE void hash_node(const void *salt, sgs_lanes state[SGS_KECCAK_WORDS],
+SGS_INLINE void hash_node(const void *prefix, sgs_lanes state[SGS_KECCAK_WORDS],
                           const sgs_lanes *seeds, sgs_lanes repetition, size_t level,
                           sgs_lanes position) {
-    build_block(state, SGS_BISCUIT_DOMAIN_NODE, salt, repetition | level << 16 | position << 32, 6,
-                seeds);
+    build_block(state, SGS_BISCUIT_DOMAIN_NODE, prefix, repetition | level << 16 | position << 32,
+                6, seeds);
     sgs_lanes_permute(state);
+}
+
+/* Not inlined: the compiler would keep a copy of a tape's block for the commitment. */
+static SGS_NOINLINE void build_leaf_block(sgs_lanes state[SGS_KECCAK_WORDS], uint8_t domain,
+                                          const block_prefix *prefix, const leaf_batch *leaves) {
+    sgs_lanes seeds[SEED_WORDS];
+    for (size_t w = 0; w < SEED_WORDS; w++) {
+        memcpy(&seeds[w], &leaves->seeds[w * leaves->stride], sizeof *seeds);
+    }
+    build_block(state, domain, prefix, leaves->indices, 4, seeds);
 }
 
 static const sgs_tree biscuit_tree = {
@@ -74,29 +98,29 @@ static inline sgs_forest forest_of(const tree_source *source, uint64_t *words, s
     return forest;
 }
 
-static SGS_NOINLINE void grow(const uint8_t *salt, const sgs_forest *forest, size_t from,
+static SGS_NOINLINE void grow(const block_prefix *prefix, const sgs_forest *forest, size_t from,
                               size_t to) {
-    sgs_forest_grow(&biscuit_tree, salt, forest, from, to);
+    sgs_forest_grow(&biscuit_tree, prefix, forest, from, to);
 }
 
 static void leaves_grow_next_tree(leaf_stream *self) {
     const tree_source *const source = &self->source;
     const size_t e = self->trees_grown++;
-    if (e % SGS_LANES == 0) {
+    if (e % CROWN_TREES == 0) {
         const sgs_forest crown =
-            forest_of(source, self->crown, CROWN_SLOTS, e, LEAST(SGS_LANES, REPETITIONS - e));
+            forest_of(source, self->crown, CROWN_SLOTS, e, LEAST(CROWN_TREES, REPETITIONS - e));
         sgs_forest_plant(&biscuit_tree, &crown,
                          source->roots == NULL ? NULL : source->roots + e * SEED_BYTES);
-        grow(source->salt, &crown, 0, CROWN_LEVEL);
+        grow(&self->prefix, &crown, 0, CROWN_LEVEL);
     }
     for (size_t w = 0; w < SEED_WORDS; w++) {
         uint64_t *const nodes = &self->nodes[w * LEAF_SLOTS];
         memmove(nodes, nodes + PARTIES, sizeof(sgs_lanes));
-        memcpy(nodes + SGS_LANES, &self->crown[w * CROWN_SLOTS + (e % SGS_LANES << CROWN_LEVEL)],
+        memcpy(nodes + SGS_LANES, &self->crown[w * CROWN_SLOTS + (e % CROWN_TREES << CROWN_LEVEL)],
                sizeof *nodes << CROWN_LEVEL);
     }
     const sgs_forest tree = forest_of(source, self->nodes + SGS_LANES, LEAF_SLOTS, e, 1);
-    grow(source->salt, &tree, CROWN_LEVEL, DEPTH);
+    grow(&self->prefix, &tree, CROWN_LEVEL, DEPTH);
     self->waiting += PARTIES;
 }
 
@@ -107,11 +131,10 @@ static inline void leaves_refill(leaf_stream *self) {
     }
 }
 
-/* Takes `count` leaves, after a refill, into the first lanes of `seeds`. Returns the repetition
- * and the party of each, in two bytes apiece. */
-SGS_INLINE sgs_lanes leaves_take(leaf_stream *self, sgs_lanes seeds[SEED_WORDS], size_t count) {
-    const sgs_forest leaves = {.words = self->nodes, .stride = LEAF_SLOTS};
-    sgs_forest_get(&biscuit_tree, seeds, &leaves, SGS_LANES + PARTIES - self->waiting);
+/* Takes `count` leaves, after a refill, into the first lanes of `out`. */
+SGS_INLINE void leaves_take(leaf_stream *self, leaf_batch *out, size_t count) {
+    out->seeds = &self->nodes[SGS_LANES + PARTIES - self->waiting];
+    out->stride = LEAF_SLOTS;
     sgs_lanes repetition = sgs_lanes_broadcast(self->repetition);
     sgs_lanes party = sgs_lanes_count(self->party);
     for (size_t furthest = 1; furthest < SGS_LANES; furthest += PARTIES) {
@@ -119,11 +142,11 @@ SGS_INLINE sgs_lanes leaves_take(leaf_stream *self, sgs_lanes seeds[SEED_WORDS],
         repetition += is_past;
         party -= -is_past & PARTIES;
     }
-    self->waiting -= LEAST(count, self->waiting);
+    out->indices = repetition | party << 16;
+    self->waiting -= count;
     for (self->party += count; self->party >= PARTIES; self->party -= PARTIES) {
         self->repetition++;
     }
-    return repetition | party << 16;
 }
 
 #endif

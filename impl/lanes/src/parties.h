@@ -7,53 +7,57 @@
 #ifndef SGS_LANES_PARTIES_H
 #define SGS_LANES_PARTIES_H
 
+#include "field.h"
 #include "leaves.h"
 #include "rider.h"
 
 enum {
-    H1_QUEUE_BYTES = RIDER_QUEUE_BYTES(SGS_LANES * HASH_BYTES + sizeof(sgs_biscuit_offsets)),
+    H1_QUEUE_BYTES = STEP_BYTES + SGS_LANES * HASH_BYTES,
     MOST_RIDERS = 2,
     /* Where parties.sums has the sum over all parties. */
     TOTAL = DEPTH,
 };
 
 typedef struct {
-    /* After a repetition, sums[k] is over the parties whose number has bit k set. */
-    tape sums[DEPTH + 1];
-    /* The last step, of which the lanes from `used` to `lanes` are still to be folded. */
-    tape tapes[SGS_LANES];
-    uint8_t commitments[SGS_LANES][HASH_BYTES];
-    size_t used, lanes;
     leaf_stream leaves;
+    /* After a repetition, sums[k] is over the parties whose number has bit k set. */
+    union {
+        tape sums[DEPTH + 1];
+        sgs_lanes sum_vectors[CEIL_DIV(sizeof(tape[DEPTH + 1]), VECTOR_BYTES)];
+    };
+    /* The last step, of which the lanes from `used` to `lanes` are still to be folded. Their
+     * commitments are already at the end of h1's queue. */
+    tape tapes[SGS_LANES];
+    size_t used, lanes;
     rider h1;
     uint8_t h1_queue[H1_QUEUE_BYTES];
     rider *h2; /* null while signing, when h2 must wait for h1 */
 } parties;
 
-static void parties_start(parties *self, const tree_source *source, rider *h2,
+static void parties_start(parties *self, const tree_source *source, const uint8_t *salt, rider *h2,
                           const uint8_t *message, size_t message_bytes) {
     memset(self, 0, sizeof *self);
     self->leaves.source = *source;
+    memcpy(self->leaves.prefix.salt, salt, SALT_BYTES);
     self->h2 = h2;
-    sgs_biscuit_h1_start(&self->h1.hash, source->salt, message, message_bytes);
+    sgs_biscuit_h1_start(&self->h1.hash, salt, message, message_bytes);
     rider_start(&self->h1, self->h1_queue, sizeof self->h1_queue);
 }
 
-/* Derives each lane's tape and commitment. The riders, if any, take the last lanes. */
-SGS_INLINE void derive_parties(tape tapes[SGS_LANES], uint8_t commitments[SGS_LANES][HASH_BYTES],
-                               const uint8_t *salt, sgs_lanes indices, const sgs_lanes *seeds,
+/* Derives each lane's tape, and leaves its commitment at the start of `state`. The riders, if any,
+ * take the last lanes. */
+SGS_INLINE void derive_parties(tape tapes[SGS_LANES], sgs_lanes state[SGS_KECCAK_WORDS],
+                               const block_prefix *prefix, const leaf_batch *leaves,
                                rider *const *riders, size_t rider_count) {
-    sgs_lanes state[SGS_KECCAK_WORDS];
-    build_block(state, SGS_BISCUIT_DOMAIN_TAPE, salt, indices, 4, seeds);
+    build_leaf_block(state, SGS_BISCUIT_DOMAIN_TAPE, prefix, leaves);
     SGS_UNROLL
     for (size_t block = 0; block < TAPE_BLOCKS; block++) {
         const size_t words = SGS_WORDS(LEAST(RATE, TAPE_BYTES - block * RATE));
         permute_with_riders(state, riders, rider_count, block);
         sgs_lanes_store((uint8_t *)tapes + block * RATE, sizeof *tapes, 8 * words, state);
     }
-    build_block(state, SGS_BISCUIT_DOMAIN_COMMITMENT, salt, indices, 4, seeds);
+    build_leaf_block(state, SGS_BISCUIT_DOMAIN_COMMITMENT, prefix, leaves);
     permute_with_riders(state, riders, rider_count, TAPE_BLOCKS);
-    sgs_lanes_store(commitments, HASH_BYTES, HASH_BYTES, state);
 }
 
 static SGS_NOINLINE void parties_step(parties *self) {
@@ -66,21 +70,37 @@ static SGS_NOINLINE void parties_step(parties *self) {
         riders[rider_count++] = self->h2;
     }
     self->used = 0;
-    self->lanes = SGS_LANES - rider_count;
+    self->lanes = LEAST(SGS_LANES - rider_count, self->leaves.waiting);
 
-    sgs_lanes seeds[SEED_WORDS];
-    const sgs_lanes indices = leaves_take(&self->leaves, seeds, self->lanes);
-    derive_parties(self->tapes, self->commitments, self->leaves.source.salt, indices, seeds, riders,
-                   rider_count);
+    sgs_lanes state[SGS_KECCAK_WORDS];
+    leaf_batch leaves;
+    leaves_take(&self->leaves, &leaves, self->lanes);
+    derive_parties(self->tapes, state, &self->leaves.prefix, &leaves, riders, rider_count);
     for (size_t r = 0; r < rider_count; r++) {
         rider_drop(riders[r], STEP_BYTES);
     }
+    sgs_lanes_store(rider_reserve(&self->h1, SGS_LANES * HASH_BYTES), HASH_BYTES, HASH_BYTES,
+                    state);
+    self->h1.queued -= (SGS_LANES - self->lanes) * HASH_BYTES;
+}
+
+/* Where h1's queue has the commitment of the next party to be folded. */
+static inline uint8_t *parties_next_commitment(parties *self) {
+    return self->h1.queue + self->h1.queued - (self->lanes - self->used) * HASH_BYTES;
+}
+
+/* Ends a repetition. Its offsets go before any commitments that the last step made for the next. */
+static void parties_hash_offsets(parties *self, const sgs_biscuit_offsets *offsets) {
+    rider_reserve(&self->h1, sizeof *offsets);
+    uint8_t *const moved = parties_next_commitment(self), *const gap = moved - sizeof *offsets;
+    memmove(moved, gap, (self->lanes - self->used) * HASH_BYTES);
+    field_copy(gap, offsets, sizeof *offsets);
 }
 
 SGS_INLINE void tape_add(tape *out, const tape *in) {
     SGS_UNROLL
-    for (size_t v = 0; v < TAPE_VECTORS; v++) {
-        out->vectors[v] ^= in->vectors[v];
+    for (size_t i = 0; i < TAPE_PIECES; i++) {
+        out->pieces[i] ^= in->pieces[i];
     }
 }
 
@@ -92,22 +112,21 @@ SGS_INLINE void tape_add(tape *out, const tape *in) {
  * P(j) is added to one accumulator, numbered by the trailing zeros of j, and suffix sums finish. */
 static SGS_NOINLINE void parties_run(parties *self, size_t hidden, const uint8_t *commitment) {
     tape *const sums = self->sums;
-    for (size_t k = 0; k <= DEPTH; k++) {
-        sgs_lanes_clear(sums[k].vectors, TAPE_VECTORS);
-    }
+    sgs_lanes_clear(self->sum_vectors, sizeof self->sum_vectors / VECTOR_BYTES);
     for (size_t i = 0; i < PARTIES; i++) {
         if (self->used == self->lanes) {
             leaves_refill(&self->leaves);
             parties_step(self);
         }
-        const size_t lane = self->used++;
         if (i > 0) {
             tape_add(&sums[__builtin_ctz((unsigned)i)], &sums[TOTAL]);
         }
-        if (i != hidden) {
-            tape_add(&sums[TOTAL], &self->tapes[lane]);
+        if (i == hidden) {
+            memcpy(parties_next_commitment(self), commitment, HASH_BYTES);
+        } else {
+            tape_add(&sums[TOTAL], &self->tapes[self->used]);
         }
-        rider_absorb(&self->h1, i == hidden ? commitment : self->commitments[lane], HASH_BYTES);
+        self->used++;
     }
     for (size_t k = DEPTH - 1; k-- > 0;) {
         tape_add(&sums[k], &sums[k + 1]);

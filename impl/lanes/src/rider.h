@@ -16,17 +16,14 @@ enum {
     STEP_BYTES = STEP_BLOCKS * RATE,
 };
 
-/* The size of a queue that takes `bytes` between two steps without overflowing. A queue that does
- * overflow is hashed on the spot, which is only slower. */
-#define RIDER_QUEUE_BYTES(bytes) (STEP_BYTES + (bytes))
-
 typedef struct {
     sgs_shake hash; /* always at the start of a block */
     uint8_t *queue;
     size_t capacity, queued;
 } rider;
 
-/* Takes over self->hash, which may have absorbed anything. */
+/* Takes over self->hash, which may have absorbed anything. The queue must hold a block more than
+ * the longest piece of input. What overflows it is hashed on the spot, which is only slower. */
 static inline void rider_start(rider *self, uint8_t *queue, size_t capacity) {
     self->queue = queue;
     self->capacity = capacity;
@@ -41,27 +38,25 @@ static inline void rider_drop(rider *self, size_t bytes) {
     memmove(self->queue, self->queue + bytes, self->queued);
 }
 
-static SGS_NOINLINE void rider_hash_whole_blocks(rider *self) {
-    const size_t bytes = self->queued / RATE * RATE;
-    sgs_shake_absorb(&self->hash, self->queue, bytes);
-    rider_drop(self, bytes);
+static SGS_NOINLINE void rider_make_room(rider *self, size_t bytes) {
+    /* With one lane no ride will come. */
+    const size_t blocks = SGS_LANES == 1 ? self->queued / RATE
+                                         : CEIL_DIV(self->queued + bytes - self->capacity, RATE);
+    sgs_biscuit_absorb(&self->hash, self->queue, blocks * RATE);
+    rider_drop(self, blocks * RATE);
 }
 
-/* Where to write the next `bytes` of input: no more than RIDER_QUEUE_BYTES was given. */
+/* Where to write the next `bytes` of input. */
 SGS_INLINE uint8_t *rider_reserve(rider *self, size_t bytes) {
     if (self->queued + bytes > self->capacity) {
-        rider_hash_whole_blocks(self);
+        rider_make_room(self, bytes);
     }
     self->queued += bytes;
     return self->queue + self->queued - bytes;
 }
 
-SGS_INLINE void rider_absorb(rider *self, const void *in, size_t bytes) {
-    memcpy(rider_reserve(self, bytes), in, bytes);
-}
-
 static inline void rider_finish(rider *self, uint8_t digest[HASH_BYTES]) {
-    sgs_shake_absorb(&self->hash, self->queue, self->queued);
+    sgs_biscuit_absorb(&self->hash, self->queue, self->queued);
     sgs_biscuit_hash_finish(&self->hash, digest);
 }
 
@@ -82,7 +77,7 @@ static SGS_NOINLINE void permute_with_riders(sgs_lanes state[SGS_KECCAK_WORDS],
             if (i < RATE / 8) {
                 memcpy(&word, in + 8 * i, 8);
             }
-            lane[i * SGS_LANES] = words[i] ^ word;
+            lane[i * SGS_LANES] = words[sgs_shake_slot(i)] ^ word;
         }
     }
     sgs_lanes_permute(state);
@@ -91,7 +86,7 @@ static SGS_NOINLINE void permute_with_riders(sgs_lanes state[SGS_KECCAK_WORDS],
         uint64_t *const words = riders[r]->hash.words;
         SGS_UNROLL
         for (size_t i = 0; i < SGS_KECCAK_WORDS; i++) {
-            words[i] = lane[i * SGS_LANES];
+            words[sgs_shake_slot(i)] = lane[i * SGS_LANES];
         }
     }
 }

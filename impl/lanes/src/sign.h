@@ -23,7 +23,7 @@ typedef struct {
     };
     sgs_shake hash;
     sgs_biscuit_expanded_key key;
-    uint8_t salt[SALT_BYTES];
+    block_prefix prefix;
     uint8_t roots[REPETITIONS][SEED_BYTES];
     uint8_t masks[REPETITIONS][EQUATIONS]; /* a, summed over all parties */
     shares halves[REPETITIONS][DEPTH];
@@ -40,30 +40,31 @@ static SGS_NOINLINE void sign_load_secrets(signer *self, const uint8_t *message,
     memcpy(&self->key, sk, sizeof self->key);
 #endif
     sgs_biscuit_prf(&self->hash, coins, sk, message, message_bytes);
-    sgs_shake_squeeze(&self->hash, self->salt, sizeof self->salt);
-    sgs_shake_squeeze(&self->hash, self->roots, sizeof self->roots);
+    self->prefix = (block_prefix){0};
+    sgs_biscuit_squeeze(&self->hash, self->prefix.salt, sizeof self->prefix.salt);
+    sgs_biscuit_squeeze(&self->hash, self->roots, sizeof self->roots);
     SIGSCOPE_SECRET(self->roots, sizeof self->roots);
 }
 
 /* Writes the salt, the offsets and h1. The message is read before anything is written. */
 static SGS_NOINLINE void sign_commit(signer *self, sgs_biscuit_signature *signature,
                                      const uint8_t *message, size_t message_bytes) {
-    const tree_source source = {.salt = self->salt, .roots = (const uint8_t *)self->roots};
+    const tree_source source = {.roots = (const uint8_t *)self->roots};
     const tape *const sums = self->parties.sums;
     const shares *const total = &sums[TOTAL].shares;
-    parties_start(&self->parties, &source, NULL, message, message_bytes);
-    memcpy(signature->salt, self->salt, SALT_BYTES);
+    parties_start(&self->parties, &source, self->prefix.salt, NULL, message, message_bytes);
+    memcpy(signature->salt, self->prefix.salt, SALT_BYTES);
     for (size_t e = 0; e < REPETITIONS; e++) {
         parties_run(&self->parties, PARTIES, NULL);
         for (size_t k = 0; k < DEPTH; k++) {
-            self->halves[e][k] = sums[k].shares;
+            field_copy(&self->halves[e][k], &sums[k], sizeof(shares));
         }
         memcpy(self->masks[e], total->a, EQUATIONS);
 
         sgs_biscuit_offsets *const offsets = &signature->offsets[e];
         field_sum(offsets->s, self->key.s, total->s, VARIABLES);
         field_mul_add(offsets->c, self->key.y, total->a, total->c);
-        rider_absorb(&self->parties.h1, offsets, sizeof *offsets);
+        parties_hash_offsets(&self->parties, offsets);
     }
     rider_finish(&self->parties.h1, signature->h1);
 }
@@ -76,17 +77,16 @@ static SGS_NOINLINE void sign_apply_to_halves(signer *self, size_t e) {
 /* Writes h2. Each epsilon, which is public, waits in the place of its repetition's hidden alpha. */
 static SGS_NOINLINE void sign_check(signer *self, sgs_biscuit_signature *signature) {
     sgs_biscuit_expand(&self->hash, signature->h1, HASH_BYTES);
-    sgs_shake_squeeze(&self->hash, signature->hidden_alphas, sizeof signature->hidden_alphas);
-    sgs_biscuit_h2_start(&self->hash, self->salt, signature->h1);
+    sgs_biscuit_squeeze(&self->hash, signature->hidden_alphas, sizeof signature->hidden_alphas);
+    sgs_biscuit_h2_start(&self->hash, self->prefix.salt, signature->h1);
     for (size_t e = 0; e < REPETITIONS; e++) {
         const uint8_t *const epsilon = signature->hidden_alphas[e];
         uint8_t alpha_all[EQUATIONS];
         field_mul_add(alpha_all, epsilon, self->key.x, self->masks[e]);
         sign_apply_to_halves(self, e);
-        for (size_t k = 0; k < DEPTH; k++) {
-            check_axis(&self->values, k, epsilon, alpha_all, &self->images[k], &self->halves[e][k]);
-        }
-        sgs_shake_absorb(&self->hash, &self->values, sizeof self->values);
+        check_axes(&self->values, epsilon, alpha_all, self->images, self->halves[e], sizeof(shares),
+                   DEPTH);
+        sgs_biscuit_absorb(&self->hash, &self->values, sizeof self->values);
     }
     sgs_biscuit_hash_finish(&self->hash, signature->h2);
 }
@@ -95,15 +95,18 @@ static SGS_NOINLINE void sign_check(signer *self, sgs_biscuit_signature *signatu
  * hidden parties' tapes. */
 static SGS_NOINLINE void sign_open(signer *self, sgs_biscuit_signature *signature, size_t first,
                                    size_t count) {
-    sgs_lanes seeds[SEED_WORDS], indices = sgs_lanes_count(first);
-    uint8_t commitments[SGS_LANES][HASH_BYTES];
-    sgs_tree_open(&biscuit_tree, self->salt, (uint8_t *)&signature->openings[first],
+    sgs_lanes seeds[SEED_WORDS];
+    leaf_batch leaves = {sgs_lanes_count(first), (const uint64_t *)seeds, SGS_LANES};
+    sgs_tree_open(&biscuit_tree, &self->prefix, (uint8_t *)&signature->openings[first],
                   sizeof(sgs_biscuit_opening), seeds, self->roots[first], &self->hidden[first],
                   first, count);
     for (size_t k = 0; k < count; k++) {
-        indices[k] |= (uint64_t)self->hidden[first + k] << 16;
+        leaves.indices[k] |= (uint64_t)self->hidden[first + k] << 16;
     }
-    derive_parties(self->hidden_tapes, commitments, self->salt, indices, seeds, NULL, 0);
+    sgs_lanes state[SGS_KECCAK_WORDS];
+    uint8_t commitments[SGS_LANES][HASH_BYTES];
+    derive_parties(self->hidden_tapes, state, &self->prefix, &leaves, NULL, 0);
+    sgs_lanes_store(commitments, HASH_BYTES, HASH_BYTES, state);
     for (size_t k = 0; k < count; k++) {
         memcpy(signature->openings[first + k].commitment, commitments[k], HASH_BYTES);
         SIGSCOPE_SECRET(&self->hidden_tapes[k].shares, sizeof(shares));
@@ -124,10 +127,10 @@ static SGS_NOINLINE void sign_hidden_alphas(signer *self, sgs_biscuit_signature 
         uint8_t epsilon[EQUATIONS];
         memcpy(epsilon, signature->hidden_alphas[first + k], EQUATIONS);
         if (self->hidden[first + k] == 0) {
-            field_add(self->images[k].maps.u, self->system.constants.u, EQUATIONS);
+            field_add(self->images[k].rows, self->system.constants.u, EQUATIONS);
         }
-        check_alpha(signature->hidden_alphas[first + k], epsilon, &self->images[k],
-                    &self->hidden_tapes[k].shares);
+        field_mul_add(signature->hidden_alphas[first + k], epsilon, self->images[k].rows,
+                      self->hidden_tapes[k].shares.a);
     }
 }
 

@@ -29,7 +29,9 @@ enum {
     RATE = SGS_SHAKE256_RATE,
     VECTOR_BYTES = sizeof(sgs_lanes),
     TAPE_BYTES = VARIABLES + 2 * EQUATIONS,
-    TAPE_VECTORS = CEIL_DIV(TAPE_BYTES, VECTOR_BYTES),
+    TAPE_PIECE_BYTES =
+        LEAST(VECTOR_BYTES, 32), /* padding to 64 would cost a verifier 3% of its stack */
+    TAPE_PIECES = CEIL_DIV(TAPE_BYTES, TAPE_PIECE_BYTES),
     TAPE_BLOCKS = CEIL_DIV(TAPE_BYTES, RATE),
 };
 
@@ -38,10 +40,12 @@ typedef struct {
     uint8_t s[VARIABLES], a[EQUATIONS], c[EQUATIONS];
 } shares;
 
-/* The same in whole vectors. The bytes past the shares are meaningless. */
+typedef uint64_t tape_piece __attribute__((vector_size(TAPE_PIECE_BYTES)));
+
+/* The same in whole pieces. The bytes past the shares are meaningless. */
 typedef union {
     shares shares;
-    sgs_lanes vectors[TAPE_VECTORS];
+    tape_piece pieces[TAPE_PIECES];
 } tape;
 
 #endif

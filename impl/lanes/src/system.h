@@ -11,6 +11,9 @@
 
 enum {
     ROWS = 3 * EQUATIONS - VARIABLES,
+    V_ROWS = EQUATIONS, /* where those of V start, and those of W */
+    W_TAIL = 2 * EQUATIONS,
+    ROW_GROUP = 8, /* rows that give each column a word */
     ROW_VECTORS = CEIL_DIV(VARIABLES, VECTOR_BYTES),
     COLUMN_VECTORS = CEIL_DIV(ROWS, VECTOR_BYTES),
     MOST_IMAGES = DEPTH + 1 > SGS_LANES ? DEPTH + 1 : SGS_LANES,
@@ -21,10 +24,9 @@ typedef struct {
     uint8_t u[EQUATIONS], v[EQUATIONS], w[EQUATIONS];
 } triple;
 
-/* The value of the three maps. While it is being computed, byte r belongs to random row r. */
+/* The products of the random rows with one n-vector. */
 typedef union {
-    triple maps;
-    uint8_t bytes[sizeof(triple)];
+    uint8_t rows[COLUMN_VECTORS * VECTOR_BYTES];
     sgs_lanes vectors[COLUMN_VECTORS];
 } image;
 
@@ -34,31 +36,51 @@ typedef struct {
     triple constants;
 } public_system;
 
-typedef union {
-    uint8_t bytes[VARIABLES];
-    sgs_lanes vectors[ROW_VECTORS];
-} system_row;
+/* Reads the seed's stream a few rows at a time, squeezing whole blocks only. */
+typedef struct {
+    sgs_shake stream;
+    size_t first, count; /* the rows at hand */
+    size_t start, end;   /* where in `bytes` they start, and where the squeezed bytes end */
+    uint8_t bytes[EQUATIONS + ROW_GROUP * VARIABLES + RATE];
+} system_reader;
 
-/* Reads random row r, and the constants that come before it. */
-static inline void system_read_row(sgs_shake *stream, triple *constants, system_row *row,
-                                   size_t r) {
-    if (r == 0 || r == EQUATIONS) {
-        sgs_shake_squeeze(stream, r == 0 ? constants->u : constants->v, EQUATIONS);
-    }
-    sgs_shake_squeeze(stream, row->bytes, VARIABLES);
-    if (r == 2 * EQUATIONS - 1) {
-        sgs_shake_squeeze(stream, constants->w, EQUATIONS);
-    }
+static inline void system_reader_start(system_reader *self, const uint8_t seed[SEED_BYTES]) {
+    memset(self, 0, sizeof *self);
+    sgs_biscuit_expand(&self->stream, seed, SEED_BYTES);
 }
 
-/* Once the random rows are applied to s, makes room for the identity rows and fills them in. */
-SGS_INLINE void image_finish(image *out, const uint8_t s[VARIABLES]) {
-    memmove(out->maps.w + VARIABLES, out->maps.w, EQUATIONS - VARIABLES);
-    memcpy(out->maps.w, s, VARIABLES);
+/* Moves on to the next rows, and stores any constants on the way. Returns false at the end. */
+static bool system_read(system_reader *self, triple *constants) {
+    const size_t used = self->start + self->count * VARIABLES;
+    memmove(self->bytes, self->bytes + used, RATE);
+    self->end -= used;
+    self->first += self->count;
+
+    const size_t first = self->first, map = first / EQUATIONS;
+    self->count = LEAST(ROW_GROUP, LEAST(ROWS, (map + 1) * EQUATIONS) - first);
+    self->start = first % EQUATIONS == 0 && map < 3 ? EQUATIONS : 0;
+    for (; self->end < self->start + self->count * VARIABLES; self->end += RATE) {
+        sgs_shake_permute(self->stream.words);
+        sgs_shake_extract(self->bytes + self->end, RATE, self->stream.words, 0);
+    }
+    if (self->start > 0) {
+        memcpy((uint8_t *)constants + first, self->bytes, EQUATIONS);
+    }
+    return self->count > 0;
 }
 
-SGS_INLINE void image_add_constants(image *out, const triple *constants) {
-    field_add(out->bytes, (const uint8_t *)constants, sizeof *constants);
+/* Vector v of row i of the group. Past the row's end, or the last row, it is meaningless. */
+SGS_INLINE sgs_lanes system_row_vector(const system_reader *self, size_t i, size_t v) {
+    return sgs_lanes_read(&self->bytes[self->start + i * VARIABLES + v * VECTOR_BYTES],
+                          VECTOR_BYTES);
+}
+
+/* Adds u, v and w. The identity rows leave s as it is, so their part of w goes there. */
+SGS_INLINE void image_add_constants(image *of_s, uint8_t s[VARIABLES], const triple *constants) {
+    field_add(of_s->rows, constants->u, EQUATIONS);
+    field_add(of_s->rows + V_ROWS, constants->v, EQUATIONS);
+    field_add(s, constants->w, VARIABLES);
+    field_add(of_s->rows + W_TAIL, constants->w + VARIABLES, EQUATIONS - VARIABLES);
 }
 
 /* In each lane, transposes the 8x8 bytes that the eight vectors hold. */
@@ -79,23 +101,23 @@ SGS_INLINE void transpose_bytes(sgs_lanes rows[8]) {
     }
 }
 
-/* Writes `count` rows (at most 8), from row `first` on, into the columns. */
-SGS_INLINE void system_store_rows(public_system *system, const system_row rows[8], size_t first,
-                                  size_t count) {
+/* Writes `bytes` rows into the columns, from the first of those at hand on. */
+SGS_INLINE void system_store_rows(public_system *system, const system_reader *reader,
+                                  size_t bytes) {
+    uint8_t *const top = &system->columns[reader->first];
     for (size_t v = 0; v < ROW_VECTORS; v++) {
-        sgs_lanes block[8];
+        sgs_lanes block[ROW_GROUP];
         SGS_UNROLL
-        for (size_t i = 0; i < 8; i++) {
-            block[i] = rows[i].vectors[v];
+        for (size_t i = 0; i < ROW_GROUP; i++) {
+            block[i] = system_row_vector(reader, i, v);
         }
         transpose_bytes(block);
         for (size_t k = 0; k < SGS_LANES; k++) {
             SGS_UNROLL
-            for (size_t i = 0; i < 8; i++) {
+            for (size_t i = 0; i < ROW_GROUP; i++) {
                 const size_t column = v * VECTOR_BYTES + 8 * k + i;
-                const uint64_t entries = block[i][k];
                 if (column < VARIABLES) {
-                    memcpy(&system->columns[column * ROWS + first], &entries, count);
+                    memcpy(top + column * ROWS, (const uint64_t *)&block[i] + k, bytes);
                 }
             }
         }
@@ -103,16 +125,16 @@ SGS_INLINE void system_store_rows(public_system *system, const system_row rows[8
 }
 
 static SGS_NOINLINE void system_expand(public_system *system, const uint8_t seed[SEED_BYTES]) {
-    sgs_shake stream;
-    system_row rows[8] = {0};
-    sgs_biscuit_expand(&stream, seed, SEED_BYTES);
-    for (size_t r = 0; r < ROWS; r++) {
-        system_read_row(&stream, &system->constants, &rows[r % 8], r);
-        if (r % 8 == 7) {
-            system_store_rows(system, rows, r - 7, 8);
+    system_reader reader;
+    system_reader_start(&reader, seed);
+    while (system_read(&reader, &system->constants)) {
+        /* Whole words where they fit: later rows overwrite any excess. */
+        if (reader.first + ROW_GROUP <= ROWS) {
+            system_store_rows(system, &reader, ROW_GROUP);
+        } else {
+            system_store_rows(system, &reader, reader.count);
         }
     }
-    system_store_rows(system, rows, ROWS - ROWS % 8, ROWS % 8);
     memset(system->columns + VARIABLES * ROWS, 0, sizeof system->columns - VARIABLES * ROWS);
 }
 
@@ -120,19 +142,21 @@ static SGS_NOINLINE void system_expand(public_system *system, const uint8_t seed
 SGS_INLINE void system_apply_columns(image *out, const public_system *system, const uint8_t *s,
                                      size_t stride, size_t count, size_t vectors, size_t first,
                                      size_t columns) {
-    field_factor factors[count][FIELD_FACTORS];
+    field_factor factors[MOST_IMAGES][FIELD_FACTORS];
     for (size_t i = 0; i < count; i++) {
         uint64_t scalars = 0;
         memcpy(&scalars, s + i * stride + first, columns);
         field_factors(factors[i], scalars);
     }
-    _Pragma("GCC unroll 1") for (size_t v = 0; v < vectors; v++) {
+    SGS_UNROLL_BY(1)
+    for (size_t v = 0; v < vectors; v++) {
         sgs_lanes sums[MOST_IMAGES];
         SGS_UNROLL
         for (size_t i = 0; i < count; i++) {
             sums[i] = out[i].vectors[v];
         }
-        _Pragma("GCC unroll 1") for (size_t j = 0; j < columns; j++) {
+        SGS_UNROLL_BY(2)
+        for (size_t j = 0; j < columns; j++) {
             const field_operand column = field_operand_of(sgs_lanes_read(
                 &system->columns[(first + j) * ROWS + v * VECTOR_BYTES], VECTOR_BYTES));
             SGS_UNROLL
@@ -161,9 +185,6 @@ SGS_INLINE void system_apply(image *out, const public_system *system, const uint
     }
     if (left > 0) {
         system_apply_columns(out, system, s, stride, count, vectors, VARIABLES - left, left);
-    }
-    for (size_t i = 0; i < count; i++) {
-        image_finish(&out[i], s + i * stride);
     }
 }
 
