@@ -16,9 +16,10 @@ static size_t whole_pages(size_t size) {
 
 void *sgs_pages(size_t size) {
     size_t usable = whole_pages(size);
-    void *pages = mmap(NULL, usable + page_bytes(), PROT_NONE,
+    /* The guard is closed, not the rest opened: memcheck opens memory one byte at a time. */
+    char *pages = mmap(NULL, usable + page_bytes(), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED || mprotect(pages, usable, PROT_READ | PROT_WRITE) != 0) {
+    if (pages == MAP_FAILED || mprotect(pages + usable, page_bytes(), PROT_NONE) != 0) {
         sgs_fail("cannot map %zu bytes: %s", size, strerror(errno));
     }
     return pages;

@@ -29,8 +29,10 @@ sgs_stack sgs_stack_create(void) {
     }
     uint8_t *guard = mmap(NULL, GUARD_BYTES + SGS_STACK_BYTES, PROT_NONE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    /* Mapped anew, as memcheck would take seconds over an mprotect() of this size. */
     if (guard == MAP_FAILED ||
-        mprotect(guard + GUARD_BYTES, SGS_STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
+        mmap(guard + GUARD_BYTES, SGS_STACK_BYTES, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED) {
         sgs_fail("cannot map a stack: %s. Raise `ulimit -v` if it is set", strerror(errno));
     }
     sgs_stack stack = {guard + GUARD_BYTES, guard + GUARD_BYTES + SGS_STACK_BYTES};
