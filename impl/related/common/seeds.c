@@ -58,6 +58,7 @@ static void grow(const sgs_seeds *seeds, sgs_forest *forest, size_t from, size_t
 static void grow_all(sgs_seeds *seeds) {
     enum { WIDTH = 1 << SHARED_LEVELS, TOP_SLOTS = SGS_LANES * WIDTH };
     uint64_t words[SEED_WORDS * TOP_SLOTS] = {0};
+    seeds->backlog_count = 0;
     for (size_t first = 0; first < REPETITIONS; first += SGS_LANES) {
         sgs_forest tops = {words, TOP_SLOTS, first, .trees = batch_size(first)};
         sgs_forest_plant(&tree, &tops, seeds->openings ? NULL : seeds->roots + first * SEED_BYTES);
@@ -113,14 +114,60 @@ int sgs_seeds_regrow(sgs_seeds *seeds, const uint8_t salt[SGS_MPC_SALT_BYTES],
     return 0;
 }
 
+void sgs_seeds_carry(sgs_seeds *seeds, sgs_transcript *transcript, sgs_backlog *backlog) {
+    if (SGS_LANES > SGS_MOST_BACKLOGS && seeds->backlog_count < SGS_MOST_BACKLOGS) {
+        sgs_transcript_put_off(transcript, backlog);
+        seeds->backlogs[seeds->backlog_count++] = backlog;
+    }
+}
+
+/* The transcripts that have the last lanes of a batch. */
+typedef struct {
+    sgs_backlog *backlogs[SGS_MOST_BACKLOGS];
+    size_t count;
+} riders;
+
+/* Takes those with a block for each permutation, unless they would cost the last batch a lane. */
+SGS_INLINE riders pick_riders(const sgs_seeds *seeds, size_t parties_left, size_t permutations) {
+    const size_t room = parties_left > SGS_LANES ? SGS_LANES - 1 : SGS_LANES - parties_left;
+    riders picked = {0};
+    for (size_t n = 0; n < seeds->backlog_count && picked.count < room; n++) {
+        if (seeds->backlogs[n]->bytes >= permutations * RATE) {
+            picked.backlogs[picked.count++] = seeds->backlogs[n];
+        }
+    }
+    return picked;
+}
+
+static void permute(sgs_lanes state[SGS_KECCAK_WORDS], const riders *aboard) {
+    for (size_t n = 0; n < aboard->count; n++) {
+        const sgs_lanes lane = (sgs_lanes)(sgs_lanes_count(n) == SGS_LANES - 1);
+        const uint64_t *words = aboard->backlogs[n]->state;
+        sgs_backlog_take_block(aboard->backlogs[n]);
+        SGS_UNROLL
+        for (size_t w = 0; w < SGS_KECCAK_WORDS; w++) {
+            state[w] ^= (state[w] ^ words[w]) & lane;
+        }
+    }
+    sgs_lanes_permute(state);
+    for (size_t n = 0; n < aboard->count; n++) {
+        uint64_t *words = aboard->backlogs[n]->state;
+        SGS_UNROLL
+        for (size_t w = 0; w < SGS_KECCAK_WORDS; w++) {
+            words[w] = state[w][SGS_LANES - 1 - n];
+        }
+    }
+}
+
 /* Writes the first `rows` lanes' commitments. */
 SGS_INLINE void commit(uint8_t *out, size_t stride, size_t rows, const uint8_t *salt,
-                       const sgs_lanes leaves[SEED_WORDS], sgs_lanes repetition, sgs_lanes party) {
+                       const sgs_lanes leaves[SEED_WORDS], sgs_lanes repetition, sgs_lanes party,
+                       const riders *aboard) {
     sgs_lanes state[SGS_KECCAK_WORDS];
     sgs_lanes_begin(state, INPUT_BYTES, RATE);
     put_address(state, 0, salt, repetition, party);
     sgs_lanes_put_words(state, SALT_BYTES + 4, leaves, SEED_BYTES);
-    sgs_lanes_permute(state);
+    permute(state, aboard);
     if (rows >= SGS_LANES) {
         sgs_lanes_store(out, stride, DIGEST_BYTES, state);
         return;
@@ -144,7 +191,7 @@ void sgs_seeds_open(const sgs_seeds *seeds, uint8_t *openings, size_t stride,
         sgs_tree_open(&tree, seeds->salt, out, stride, leaves, seeds->roots + first * SEED_BYTES,
                       hidden + first, first, count);
         commit(out + SGS_MPC_PATH_BYTES, stride, count, seeds->salt, leaves, sgs_lanes_count(first),
-               party);
+               party, &(riders){0});
     }
 }
 
@@ -156,11 +203,13 @@ static size_t missing_party(const sgs_seeds *seeds, size_t repetition) {
 void sgs_seeds_commit(const sgs_seeds *seeds, uint8_t *out, size_t stride, size_t repetition,
                       size_t first, size_t count) {
     const size_t end = first + count < PARTIES ? first + count : PARTIES;
-    for (size_t party = first; party < end; party += SGS_LANES) {
+    for (size_t party = first; party < end;) {
+        const riders aboard = pick_riders(seeds, end - party, 1);
         sgs_lanes leaves[SEED_WORDS];
         sgs_tree_seeds(&tree, leaves, seeds->leaves[repetition], party);
         commit(out + (party - first) * stride, stride, end - party, seeds->salt, leaves,
-               sgs_lanes_broadcast(repetition), sgs_lanes_count(party));
+               sgs_lanes_broadcast(repetition), sgs_lanes_count(party), &aboard);
+        party += SGS_LANES - aboard.count;
     }
     const size_t missing = missing_party(seeds, repetition);
     if (missing >= first && missing < end) {
@@ -170,11 +219,29 @@ void sgs_seeds_commit(const sgs_seeds *seeds, uint8_t *out, size_t stride, size_
     }
 }
 
+/* Writes at most `room` lanes of each word. The next batch overwrites what riders leave. */
+SGS_INLINE void store_tapes(uint64_t *out, size_t stride, size_t room, const sgs_lanes *state,
+                            size_t words, sgs_lanes present) {
+    if (room >= SGS_LANES) {
+        for (size_t w = 0; w < words; w++) {
+            sgs_lanes_write((uint8_t *)&out[w * stride], sizeof present, state[w] & present);
+        }
+        return;
+    }
+    for (size_t k = 0; k < room; k++) {
+        for (size_t w = 0; w < words; w++) {
+            out[w * stride + k] = state[w][k] & present[k];
+        }
+    }
+}
+
 void sgs_seeds_tapes(const sgs_seeds *seeds, uint64_t *out, size_t words, size_t repetition,
                      size_t first, size_t count) {
     const sgs_lanes missing = sgs_lanes_broadcast(missing_party(seeds, repetition));
+    const size_t end = first + count < PARTIES ? first + count : PARTIES;
     size_t i = 0;
-    for (; i < count && first + i < PARTIES; i += SGS_LANES) {
+    while (first + i < end) {
+        const riders aboard = pick_riders(seeds, end - first - i, SGS_CEIL_DIV(words, RATE / 8));
         const sgs_lanes party = sgs_lanes_count(first + i);
         const sgs_lanes present = (sgs_lanes)((party < PARTIES) & (party != missing));
         sgs_lanes state[SGS_KECCAK_WORDS], leaves[SEED_WORDS];
@@ -183,12 +250,11 @@ void sgs_seeds_tapes(const sgs_seeds *seeds, uint64_t *out, size_t words, size_t
         sgs_lanes_put_words(state, 0, leaves, SEED_BYTES);
         put_address(state, SEED_BYTES, seeds->salt, sgs_lanes_broadcast(repetition), party);
         for (size_t done = 0; done < words; done += RATE / 8) {
-            sgs_lanes_permute(state);
-            for (size_t w = 0; w < RATE / 8 && done + w < words; w++) {
-                const sgs_lanes word = state[w] & present;
-                memcpy(&out[(done + w) * count + i], &word, sizeof word);
-            }
+            const size_t block_words = words - done < RATE / 8 ? words - done : RATE / 8;
+            permute(state, &aboard);
+            store_tapes(out + done * count + i, count, count - i, state, block_words, present);
         }
+        i += SGS_LANES - aboard.count;
     }
     for (size_t w = 0; i < count && w < words; w++) {
         memset(&out[w * count + i], 0, 8 * (count - i));

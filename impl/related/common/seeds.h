@@ -14,8 +14,14 @@
 
 #include "mpc_params.h"
 #include "seed_tree.h"
+#include "transcript.h"
 
 #include <stdint.h>
+
+/* Eight words more than a tree needs, since a batch may start at any party. */
+#define SGS_LEAF_WORDS (SGS_TREE_WORDS(SGS_MPC_SEED_BYTES, SGS_MPC_PARTIES) + 8)
+
+enum { SGS_MOST_BACKLOGS = 2 };
 
 /* Large, and secret in the signer: keep it in the work area. Only `salt` is for callers. */
 typedef struct {
@@ -24,8 +30,9 @@ typedef struct {
     size_t opening_stride;
     uint16_t hidden[SGS_MPC_REPETITIONS];
     uint8_t roots[SGS_MPC_REPETITIONS * SGS_MPC_SEED_BYTES];
-    _Alignas(64)
-        uint64_t leaves[SGS_MPC_REPETITIONS][SGS_TREE_WORDS(SGS_MPC_SEED_BYTES, SGS_MPC_PARTIES)];
+    sgs_backlog *backlogs[SGS_MOST_BACKLOGS];
+    size_t backlog_count;
+    _Alignas(64) uint64_t leaves[SGS_MPC_REPETITIONS][SGS_LEAF_WORDS];
 } sgs_seeds;
 
 /* Derives the salt and the roots from sk = key | pk, and grows every tree. */
@@ -41,6 +48,11 @@ void sgs_seeds_open(const sgs_seeds *seeds, uint8_t *openings, size_t stride,
 __attribute__((warn_unused_result)) int
 sgs_seeds_regrow(sgs_seeds *seeds, const uint8_t salt[SGS_MPC_SALT_BYTES], const uint8_t *openings,
                  size_t stride, const uint16_t hidden[SGS_MPC_REPETITIONS]);
+
+/* From now on, commitments and tapes give a lane to the transcript whenever it has input waiting.
+ * That costs less than a permutation of its own. For up to SGS_MOST_BACKLOGS transcripts, after
+ * planting or regrowing. */
+void sgs_seeds_carry(sgs_seeds *seeds, sgs_transcript *transcript, sgs_backlog *backlog);
 
 /* The next two take the parties first .. first + count - 1, where first is a multiple of 8.
  * Parties from N on may be asked for, so that callers can work in whole vectors. */

@@ -4,6 +4,7 @@
 
 static void start(sgs_transcript *transcript, uint8_t number) {
     sgs_shake_init(&transcript->sponge, SGS_MPC_RATE);
+    transcript->backlog = NULL;
     sgs_transcript_add(transcript, &number, 1);
 }
 
@@ -19,11 +20,49 @@ void sgs_transcript_chain(sgs_transcript *transcript, uint8_t number,
     sgs_transcript_add(transcript, previous, SGS_MPC_DIGEST_BYTES);
 }
 
+void sgs_transcript_put_off(sgs_transcript *transcript, sgs_backlog *backlog) {
+    /* Zeros stand for the part of the block that the state already has. */
+    backlog->state = transcript->sponge.words;
+    backlog->start = 0;
+    backlog->bytes = transcript->sponge.position;
+    memset(backlog->ring, 0, backlog->bytes);
+    transcript->sponge.position = 0;
+    transcript->backlog = backlog;
+}
+
+/* Hashes whole blocks until at most `left` bytes wait. */
+static void work_off(sgs_backlog *backlog, size_t left) {
+    while (backlog->bytes > left) {
+        sgs_backlog_take_block(backlog);
+        sgs_shake_permute(backlog->state);
+    }
+}
+
 void sgs_transcript_add(sgs_transcript *transcript, const void *data, size_t bytes) {
-    sgs_shake_absorb(&transcript->sponge, data, bytes);
+    sgs_backlog *backlog = transcript->backlog;
+    if (backlog == NULL) {
+        sgs_shake_absorb(&transcript->sponge, data, bytes);
+        return;
+    }
+    for (size_t done = 0; done < bytes;) {
+        size_t end = backlog->start + backlog->bytes;
+        end -= end < SGS_BACKLOG_BYTES ? 0 : SGS_BACKLOG_BYTES;
+        const size_t room = SGS_BACKLOG_BYTES - end;
+        const size_t part = bytes - done < room ? bytes - done : room;
+        work_off(backlog, SGS_BACKLOG_BYTES - part); /* at least `end`, so no part block goes */
+        memcpy(backlog->ring + end, (const uint8_t *)data + done, part);
+        backlog->bytes += part;
+        done += part;
+    }
 }
 
 void sgs_transcript_finish(sgs_transcript *transcript, uint8_t digest[SGS_MPC_DIGEST_BYTES]) {
+    sgs_backlog *backlog = transcript->backlog;
+    if (backlog != NULL) {
+        work_off(backlog, SGS_MPC_RATE - 1);
+        sgs_shake_absorb(&transcript->sponge, backlog->ring + backlog->start, backlog->bytes);
+        backlog->bytes = 0;
+    }
     sgs_shake_finish(&transcript->sponge);
     sgs_shake_squeeze(&transcript->sponge, digest, SGS_MPC_DIGEST_BYTES);
     SIGSCOPE_DECLASSIFY(digest, SGS_MPC_DIGEST_BYTES,

@@ -7,8 +7,19 @@
 
 #include <stdint.h>
 
+enum { SGS_BACKLOG_BYTES = 96 * SGS_MPC_RATE };
+
+/* Input that a transcript has put off, so that someone with a SHAKE lane to spare can hash it for
+ * less: see sgs_seeds_carry(). What overflows, or is left at the end, is hashed as usual. */
+typedef struct {
+    _Alignas(64) uint8_t ring[SGS_BACKLOG_BYTES];
+    size_t start, bytes; /* the start is that of a block */
+    uint64_t *state;
+} sgs_backlog;
+
 typedef struct {
     sgs_shake sponge;
+    sgs_backlog *backlog; /* or NULL */
 } sgs_transcript;
 
 /* Starts the first digest with the byte 01. The schemes differ in what comes next. */
@@ -20,6 +31,19 @@ void sgs_transcript_chain(sgs_transcript *transcript, uint8_t number,
                           const uint8_t previous[SGS_MPC_DIGEST_BYTES]);
 
 void sgs_transcript_add(sgs_transcript *transcript, const void *data, size_t bytes);
+
+/* Until it is finished, the transcript adds to the backlog, and must not move. */
+void sgs_transcript_put_off(sgs_transcript *transcript, sgs_backlog *backlog);
+
+/* Moves a whole block, which must be waiting, into the state. The caller then permutes that. */
+static inline void sgs_backlog_take_block(sgs_backlog *backlog) {
+    sgs_shake_add(backlog->state, 0, backlog->ring + backlog->start, SGS_MPC_RATE);
+    backlog->start += SGS_MPC_RATE;
+    if (backlog->start == SGS_BACKLOG_BYTES) {
+        backlog->start = 0;
+    }
+    backlog->bytes -= SGS_MPC_RATE;
+}
 
 /* Declassifies the digest. */
 void sgs_transcript_finish(sgs_transcript *transcript, uint8_t digest[SGS_MPC_DIGEST_BYTES]);

@@ -22,12 +22,14 @@ typedef struct {
 
 typedef struct {
     proof proof;
+    sgs_backlog backlog;
     sgs_witness witness;
     sgs_block blocks[KEEPS_VIEWS ? REPETITIONS : 1][SGS_BLOCKS];
 } signer;
 
 typedef struct {
     proof proof;
+    sgs_backlog backlogs[2];
     sgs_block blocks[SGS_BLOCKS];
 } verifier;
 
@@ -167,6 +169,7 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     sgs_transcript transcript;
     sgs_views_start_digest(&transcript, message, message_bytes, pk, seeds->salt);
+    sgs_seeds_carry(seeds, &transcript, &s->backlog);
     commit_to_views(s, &transcript);
     sgs_transcript_finish(&transcript, signature + H1_AT);
 
@@ -185,8 +188,9 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
                       const uint8_t *message, size_t message_bytes,
                       const uint8_t pk[SGS_SCHEME_PK_BYTES]) {
     static const uint8_t zero[SGS_CHECK_BYTES];
-    proof *p = &((verifier *)work)->proof;
-    sgs_block *blocks = ((verifier *)work)->blocks;
+    verifier *v = work;
+    proof *p = &v->proof;
+    sgs_block *blocks = v->blocks;
     const uint8_t *salt = signature;
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, signature + H2_AT);
@@ -202,6 +206,8 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
     sgs_views_start_digest(&h1, message, message_bytes, pk, salt);
     sgs_transcript_chain(&h2, 2, salt, signature + H1_AT);
     sgs_challenge_start(&challenge, signature + H1_AT);
+    sgs_seeds_carry(&p->seeds, &h1, &v->backlogs[0]);
+    sgs_seeds_carry(&p->seeds, &h2, &v->backlogs[1]);
     for (size_t e = 0; e < REPETITIONS; e++) {
         sgs_field epsilon[SGS_BNPP_CHALLENGES];
         read_epsilon(epsilon, &challenge);

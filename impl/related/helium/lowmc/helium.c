@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     proof proof;
+    sgs_backlog backlog;
     sgs_rmfe_factors factors;
     uint8_t witness[SGS_MASKS_AT];
     sgs_block blocks[REPETITIONS][SGS_BLOCKS];
@@ -38,6 +39,7 @@ typedef struct {
 
 typedef struct {
     proof proof;
+    sgs_backlog backlogs[2];
     sgs_block blocks[SGS_BLOCKS];
 } verifier;
 
@@ -188,6 +190,7 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
 
     sgs_transcript transcript;
     sgs_views_start_digest(&transcript, message, message_bytes, pk, seeds->salt);
+    sgs_seeds_carry(seeds, &transcript, &s->backlog);
     commit_to_views(s, &transcript, signature);
     sgs_transcript_finish(&transcript, signature + H1_AT);
 
@@ -215,8 +218,9 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
                       const uint8_t *message, size_t message_bytes,
                       const uint8_t pk[SGS_SCHEME_PK_BYTES]) {
     static const uint8_t zero[BYTES];
-    proof *p = &((verifier *)work)->proof;
-    sgs_block *blocks = ((verifier *)work)->blocks;
+    verifier *v = work;
+    proof *p = &v->proof;
+    sgs_block *blocks = v->blocks;
     const uint8_t *salt = signature, *packed = signature + SGS_PACKED_AT;
     uint16_t hidden[REPETITIONS];
     sgs_challenge_hidden(hidden, signature + H3_AT);
@@ -232,6 +236,8 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
     sgs_views_start_digest(&h1, message, message_bytes, pk, salt);
     sgs_challenge_start(&points, signature + H1_AT);
     start_last_round(&h3, &epsilons, signature);
+    sgs_seeds_carry(&p->seeds, &h1, &v->backlogs[0]);
+    sgs_seeds_carry(&p->seeds, &h3, &v->backlogs[1]);
     for (size_t e = 0; e < REPETITIONS; e++) {
         const uint8_t *record = signature + record_at(e);
         uint8_t offsets[SGS_MASKS_AT];
