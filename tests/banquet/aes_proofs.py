@@ -26,7 +26,7 @@ def slow(*values):
 @contextmanager
 def keyed_session(target):
     """Every target of one level gets the same key pair."""
-    with Session(built(target), random.Random(0).randbytes) as session:
+    with Session(built(target, "portable"), random.Random(0).randbytes) as session:
         yield session, *session.keygen()
 
 

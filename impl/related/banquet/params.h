@@ -1,16 +1,11 @@
-/* Banquet's sizes. The manifest defines SGS_BANQUET_M1, SGS_BANQUET_M2 and SGS_BANQUET_REPAIRED. */
+/* Banquet's sizes. The manifest defines SGS_BANQUET_M1 and SGS_BANQUET_M2. */
 #ifndef SGS_BANQUET_PARAMS_H
 #define SGS_BANQUET_PARAMS_H
 
-#include "gf256/lane_count.h"
+#include "gf256/bytes.h"
 #include "mpc_params.h"
 
-#if SGS_BANQUET_REPAIRED
-#define SGS_SCHEME_NAME "Banquet (repaired)"
-#else
-#define SGS_SCHEME_NAME "Banquet (forgeable: for comparison only)"
-#endif
-
+#define SGS_SCHEME_NAME "Banquet"
 #define SGS_SCHEME_KEY_BYTES SGS_MPC_SEED_BYTES
 #define SGS_SCHEME_TEXT_BYTES (SGS_MPC_LEVEL == 1 ? 16 : 32)
 #define SGS_SCHEME_SIGNATURE_BYTES                                                                 \

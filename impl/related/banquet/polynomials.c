@@ -1,7 +1,5 @@
 #include "banquet.h"
 
-#include "gf256/gf256.h"
-
 enum { POINTS = 2 * M2 + 1 };
 
 static sgs_ext points[POINTS];

@@ -10,7 +10,7 @@
 #ifndef SGS_AES_H
 #define SGS_AES_H
 
-#include "gf256/byte_lanes.h"
+#include "gf256/bytes.h"
 #include "mpc_params.h"
 
 #define SGS_AES_KEY_BYTES SGS_MPC_SEED_BYTES

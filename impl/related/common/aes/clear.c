@@ -1,20 +1,21 @@
 #include "aes/aes.h"
 
 #include "ct.h"
-#include "gf256/gf256.h"
 #include "marks.h"
 
 typedef uint8_t block __attribute__((vector_size(SGS_AES_BLOCK_BYTES)));
 typedef uint32_t block_columns __attribute__((vector_size(SGS_AES_BLOCK_BYTES)));
 
 /* SubBytes, then ShiftRows. */
-#if defined(__AES__) && defined(__AVX2__)
+#if defined(__AES__)
+#include <wmmintrin.h>
 
 static block sub_bytes_and_shift(block state) {
     return (block)_mm_aesenclast_si128((__m128i)state, _mm_setzero_si128());
 }
 
 #else
+#include "gf256/gf256.h"
 
 static block shift_rows(block x) {
     return __builtin_shufflevector(x, x, 0, 5, 10, 15, 4, 9, 14, 3, 8, 13, 2, 7, 12, 1, 6, 11);

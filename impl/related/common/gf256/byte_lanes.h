@@ -1,4 +1,4 @@
-/* A vector of bytes, one for each party, and GF(2)-linear maps on all of its bytes at once.
+/* GF(2)-linear maps on all the bytes of a vector at once.
  *
  * A map is public and the bytes may be secret. It is applied with one GFNI instruction, with two
  * shuffles of a register, or with eight masks; none of these reads memory at a secret address.
@@ -6,11 +6,7 @@
 #ifndef SGS_BYTE_LANES_H
 #define SGS_BYTE_LANES_H
 
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include "gf256/lane_count.h"
+#include "gf256/bytes.h"
 
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -26,41 +22,6 @@
 #define SGS_BYTES_INTRINSIC(name) _mm_##name
 #define SGS_BYTES_NATIVE __m128i
 #endif
-
-/* How many vectors hold `count` lanes. */
-#define SGS_BYTE_VECTORS(count) (((count) + SGS_BYTE_LANES - 1) / SGS_BYTE_LANES)
-
-typedef uint8_t sgs_bytes __attribute__((vector_size(SGS_BYTE_LANES), may_alias));
-typedef int8_t sgs_signed_bytes __attribute__((vector_size(SGS_BYTE_LANES)));
-typedef uint64_t sgs_byte_words __attribute__((vector_size(SGS_BYTE_LANES)));
-
-static inline sgs_bytes sgs_bytes_broadcast(uint8_t byte) {
-    return (sgs_bytes){0} + byte;
-}
-
-/* Unrolled, since GCC would clear a few vectors with REP STOS, which is slow to start. */
-static inline void sgs_bytes_clear(sgs_bytes *rows, size_t count) {
-#pragma GCC unroll 18
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = (sgs_bytes){0};
-    }
-}
-
-/* 0xff in each lane whose top bit is set, else 0. */
-static inline sgs_bytes sgs_bytes_top_bit_mask(sgs_bytes x) {
-    return (sgs_bytes)((sgs_signed_bytes)x >> 7);
-}
-
-/* The XOR of all lanes. */
-static inline uint8_t sgs_bytes_sum(sgs_bytes x) {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < SGS_BYTE_LANES / 8; i++) {
-        sum ^= ((sgs_byte_words)x)[i];
-    }
-    sum ^= sum >> 32;
-    sum ^= sum >> 16;
-    return (uint8_t)(sum ^ sum >> 8);
-}
 
 /* sgs_byte_map_init(map, images) makes the map that takes bit i to images[i].
  * sgs_bytes_prepare(x) does the part of the work that all maps of x share.

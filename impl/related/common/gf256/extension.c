@@ -1,7 +1,7 @@
 #include "gf256/extension.h"
 
 #include "ct.h"
-#include "gf256/gf256.h"
+#include "gf256/bytes.h"
 
 static sgs_ext root_powers[8];
 

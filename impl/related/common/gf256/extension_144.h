@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "clmul.h"
+#include "poly128.h"
 
 #define SGS_EXT_BITS 144
 

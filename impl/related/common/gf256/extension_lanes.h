@@ -9,7 +9,7 @@
 #ifndef SGS_EXTENSION_LANES_H
 #define SGS_EXTENSION_LANES_H
 
-#include "gf256/byte_lanes.h"
+#include "gf256/bytes.h"
 #include "gf256/extension.h"
 
 #define SGS_EXT_MAX_WEIGHTS 384

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "clmul.h"
+#include "poly128.h"
 
 /* f = Y^(8 * SGS_EXT_BYTES) + Y^A + Y^B + Y^C + 1, where A, B and C are the middle terms. */
 #if SGS_EXT_BYTES == 4

@@ -4,11 +4,6 @@
 
 #include "gf256/byte_lanes.h"
 
-/* Tables are built while the library loads, in this order, and never change afterwards. */
-#define SGS_BUILDS_FIRST_TABLES __attribute__((constructor(200)))
-#define SGS_BUILDS_FIELD_TABLES __attribute__((constructor(201)))
-#define SGS_BUILDS_SCHEME_TABLES __attribute__((constructor(202)))
-
 static inline sgs_bytes sgs_gf256_mul_x(sgs_bytes a) {
     return (a + a) ^ (sgs_bytes_top_bit_mask(a) & 0x1b);
 }

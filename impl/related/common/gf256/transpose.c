@@ -1,5 +1,6 @@
 #include "gf256/transpose.h"
 
+#include "gf256/byte_lanes.h"
 #include "wipe.h"
 
 /* The bytes of the low or high halves of each 16-byte slot of a and b, in turn. */

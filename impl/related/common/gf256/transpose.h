@@ -2,7 +2,7 @@
 #ifndef SGS_TRANSPOSE_H
 #define SGS_TRANSPOSE_H
 
-#include "gf256/byte_lanes.h"
+#include "gf256/bytes.h"
 
 #define SGS_TILE_ROWS 16
 

@@ -2,7 +2,7 @@
 #ifndef SGS_HELIUM_AES_PARAMS_H
 #define SGS_HELIUM_AES_PARAMS_H
 
-#include "gf256/lane_count.h"
+#include "gf256/bytes.h"
 #include "mpc_params.h"
 
 #define SGS_SCHEME_NAME "Helium+AES"
