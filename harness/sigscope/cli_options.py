@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import Any
 import click
 
 from sigscope import cpu
+from sigscope.build.elf import Sizes
 from sigscope.build.options import BuildOptions
 from sigscope.files import require_writable
+from sigscope.manifest.model import MAX_SIZE_BYTES
 from sigscope.measure.options import COUNTERS, MAX_MESSAGE_BYTES, MAX_RUNS, MeasureOptions
 from sigscope.runner.process import Limits
 
@@ -50,14 +53,27 @@ def bundle(name: str, make: Command, options: dict[str, Decorator]) -> Decorator
     return decorate
 
 
+def _sizes(text: str) -> Sizes:
+    numbers = [int(word) for word in re.findall(r"\d+", text[:100])]
+    if not re.fullmatch(r"[\d,; ]+", text) or len(numbers) != 3:
+        raise click.BadParameter("give three numbers, as in 1312,2560,2420.", param_hint="--sizes")
+    if not all(0 < number <= MAX_SIZE_BYTES for number in numbers):
+        raise click.BadParameter("each is from 1 byte to 1 GiB.", param_hint="--sizes")
+    return Sizes(*numbers)
+
+
 def _build_options(
-    cc: str | None, cflags: tuple[str, ...], isa: str | None, option: tuple[str, ...]
+    cc: str | None,
+    cflags: tuple[str, ...],
+    isa: str | None,
+    option: tuple[str, ...],
+    sizes: str | None,
 ) -> BuildOptions:
     try:
         flags = tuple(flag for text in cflags for flag in shlex.split(text))
     except ValueError as error:
         raise click.BadParameter(f"{error}.", param_hint="--cflags") from None
-    return BuildOptions(cc, flags, isa, option)
+    return BuildOptions(cc, flags, isa, option, sizes=None if sizes is None else _sizes(sizes))
 
 
 build_options = bundle(
@@ -75,6 +91,9 @@ build_options = bundle(
         ),
         "option": click.option(
             "--option", multiple=True, metavar="NAME", help="Build option, such as compact-sk."
+        ),
+        "sizes": click.option(
+            "--sizes", metavar="PK,SK,SIG", help="Bytes, for a prebuilt library that declares none."
         ),
     },
 )

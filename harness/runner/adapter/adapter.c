@@ -1,69 +1,138 @@
 /* Linked into every target, to give the runner one API whatever the target's own.
  *
- * The build defines SGS_HEADER, SGS_PREFIX, and SGS_DETACHED or SGS_CONTEXT where they apply.
- * A detached signature is put before its message. The context, if there is one, is empty.
+ * It never sees the target's header. The build gives it the linker's names of the three functions
+ * (SGS_KEYPAIR, SGS_SIGN and SGS_VERIFY), the sizes, and SGS_DETACHED or SGS_CONTEXT where they
+ * apply. The context, if there is one, is empty. For the NIST API each function here is one jump.
  */
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-#include SGS_HEADER
-
-#define SGS_PASTE(prefix, name) prefix##name
-#define SGS_EXPAND(prefix, name) SGS_PASTE(prefix, name)
-#define SGS_NAME(name) SGS_EXPAND(SGS_PREFIX, name)
+#define SGS_QUOTE(text) #text
+#define SGS_LINKED_AS(name) __asm__(SGS_QUOTE(name))
 #define SGS_EXPORT __attribute__((visibility("default")))
 
+/* Lengths are size_t in some APIs and unsigned long long in others. */
+typedef unsigned long long length;
+_Static_assert(sizeof(size_t) == sizeof(length), "64-bit targets only");
+
 #ifdef SGS_CONTEXT
-#define SGS_EMPTY_CONTEXT NULL, 0,
+#define SGS_CONTEXT_PARAMETERS const uint8_t *context, length context_bytes,
+#define SGS_EMPTY_CONTEXT (const uint8_t *)"", 0,
 #else
+#define SGS_CONTEXT_PARAMETERS
 #define SGS_EMPTY_CONTEXT
 #endif
 
-/* In a section of its own, so that it can be read from the object file without running anything. */
-SGS_EXPORT __attribute__((section(".sigscope_sizes"))) const uint64_t sigscope_sizes[3] = {
-    SGS_NAME(CRYPTO_PUBLICKEYBYTES), SGS_NAME(CRYPTO_SECRETKEYBYTES), SGS_NAME(CRYPTO_BYTES)};
+int own_keypair(uint8_t *pk, uint8_t *sk) SGS_LINKED_AS(SGS_KEYPAIR);
+int own_sign(uint8_t *out, length *out_bytes, const uint8_t *m, length mlen,
+             SGS_CONTEXT_PARAMETERS const uint8_t *sk) SGS_LINKED_AS(SGS_SIGN);
 
 SGS_EXPORT int sigscope_target_keypair(uint8_t *pk, uint8_t *sk) {
-    return SGS_NAME(crypto_sign_keypair)(pk, sk);
+    return own_keypair(pk, sk);
 }
-
-/* Lengths go through void *, as they are size_t in some APIs and unsigned long long in others. */
-_Static_assert(sizeof(size_t) == sizeof(unsigned long long), "64-bit targets only");
 
 #ifndef SGS_DETACHED
 
-SGS_EXPORT int sigscope_target_sign(uint8_t *sm, unsigned long long *smlen, const uint8_t *m,
-                                    unsigned long long mlen, const uint8_t *sk) {
-    return SGS_NAME(crypto_sign)(sm, (void *)smlen, m, mlen, SGS_EMPTY_CONTEXT sk);
+enum { FRAME_BYTES = 0 };
+
+int own_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
+             SGS_CONTEXT_PARAMETERS const uint8_t *pk) SGS_LINKED_AS(SGS_VERIFY);
+
+SGS_EXPORT int sigscope_target_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
+                                    const uint8_t *sk) {
+    return own_sign(sm, smlen, m, mlen, SGS_EMPTY_CONTEXT sk);
 }
 
-SGS_EXPORT int sigscope_target_open(uint8_t *m, unsigned long long *mlen, const uint8_t *sm,
-                                    unsigned long long smlen, const uint8_t *pk) {
-    return SGS_NAME(crypto_sign_open)(m, (void *)mlen, sm, smlen, SGS_EMPTY_CONTEXT pk);
+SGS_EXPORT int sigscope_target_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
+                                    const uint8_t *pk) {
+    return own_open(m, mlen, sm, smlen, SGS_EMPTY_CONTEXT pk);
 }
 
 #else
 
-SGS_EXPORT int sigscope_target_sign(uint8_t *sm, unsigned long long *smlen, const uint8_t *m,
-                                    unsigned long long mlen, const uint8_t *sk) {
-    uint8_t *message = memmove(sm + SGS_NAME(CRYPTO_BYTES), m, mlen);
-    int status =
-        SGS_NAME(crypto_sign_signature)(sm, (void *)smlen, message, mlen, SGS_EMPTY_CONTEXT sk);
-    *smlen += mlen;
+/* A signature of the declared size is put before its message, as attached APIs do. A shorter one
+ * gets a frame before it: MARK, and its length in three bytes. A full signature is taken for a
+ * framed one only if it starts with MARK and a smaller length, at odds of under 2^-32. */
+enum { MARK_BYTES = 4, FRAME_BYTES = MARK_BYTES + 3 };
+static const uint8_t MARK[MARK_BYTES] = {0x9b, 's', 'g', 's'};
+_Static_assert(SGS_SIG_BYTES < 1 << 24, "a detached signature is under 16 MiB");
+
+int own_verify(const uint8_t *sig, length siglen, const uint8_t *m, length mlen,
+               SGS_CONTEXT_PARAMETERS const uint8_t *pk) SGS_LINKED_AS(SGS_VERIFY);
+
+/* The target's own functions, for checks that place the signature and the message apart. */
+SGS_EXPORT int sigscope_target_signature(uint8_t *sig, length *siglen, const uint8_t *m,
+                                         length mlen, const uint8_t *sk) {
+    return own_sign(sig, siglen, m, mlen, SGS_EMPTY_CONTEXT sk);
+}
+
+SGS_EXPORT int sigscope_target_verify(const uint8_t *sig, length siglen, const uint8_t *m,
+                                      length mlen, const uint8_t *pk) {
+    return own_verify(sig, siglen, m, mlen, SGS_EMPTY_CONTEXT pk);
+}
+
+/* Out of line, so that its registers are not saved on the stack under the target's frames. */
+__attribute__((noinline)) static void attach(uint8_t *sm, length *smlen, const uint8_t *m,
+                                             length mlen) {
+    length siglen = *smlen;
+    if (siglen > SGS_SIG_BYTES) { /* The caller sees that it is too long. */
+        *smlen = FRAME_BYTES + siglen + mlen;
+        return;
+    }
+    length frame_bytes = siglen < SGS_SIG_BYTES ? FRAME_BYTES : 0;
+    memmove(sm + frame_bytes + siglen, m, mlen);
+    if (frame_bytes) {
+        memmove(sm + FRAME_BYTES, sm, siglen);
+        memcpy(sm, MARK, MARK_BYTES);
+        for (int i = 0; i < FRAME_BYTES - MARK_BYTES; i++) {
+            sm[MARK_BYTES + i] = (uint8_t)(siglen >> 8 * i);
+        }
+    }
+    *smlen = frame_bytes + siglen + mlen;
+}
+
+SGS_EXPORT int sigscope_target_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
+                                    const uint8_t *sk) {
+    /* A detached API need not let its buffers overlap. */
+    if ((uintptr_t)m < (uintptr_t)sm + SGS_SIG_BYTES && (uintptr_t)sm < (uintptr_t)m + mlen) {
+        m = memmove(sm + SGS_SIG_BYTES, m, mlen);
+    }
+    *smlen = SGS_SIG_BYTES; /* Some APIs read the buffer's size here. */
+    int status = own_sign(sm, smlen, m, mlen, SGS_EMPTY_CONTEXT sk);
+    if (status == 0) {
+        attach(sm, smlen, m, mlen);
+    }
     return status;
 }
 
-SGS_EXPORT int sigscope_target_open(uint8_t *m, unsigned long long *mlen, const uint8_t *sm,
-                                    unsigned long long smlen, const uint8_t *pk) {
-    size_t sig_bytes = smlen < SGS_NAME(CRYPTO_BYTES) ? smlen : SGS_NAME(CRYPTO_BYTES);
-    int status = SGS_NAME(crypto_sign_verify)(sm, sig_bytes, sm + sig_bytes, smlen - sig_bytes,
-                                              SGS_EMPTY_CONTEXT pk);
+SGS_EXPORT int sigscope_target_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
+                                    const uint8_t *pk) {
+    length siglen = SGS_SIG_BYTES;
+    if (smlen >= FRAME_BYTES && memcmp(sm, MARK, MARK_BYTES) == 0) {
+        const uint8_t *digits = sm + MARK_BYTES;
+        length framed = digits[0] | (length)digits[1] << 8 | (length)digits[2] << 16;
+        if (framed < SGS_SIG_BYTES) {
+            siglen = framed;
+            sm += FRAME_BYTES;
+            smlen -= FRAME_BYTES;
+        }
+    }
+    /* Short input goes on to the target: to reject it is the target's job. */
+    siglen = smlen < siglen ? smlen : siglen;
+    const uint8_t *message = sm + siglen;
+    length message_bytes = smlen - siglen;
+    int status = own_verify(sm, siglen, message, message_bytes, SGS_EMPTY_CONTEXT pk);
     if (status == 0) {
-        *mlen = smlen - sig_bytes;
-        memmove(m, sm + sig_bytes, *mlen);
+        *mlen = message_bytes;
+        memmove(m, message, message_bytes);
     }
     return status;
 }
 
 #endif
+
+/* In a section of its own, so that it can be read without running anything: the sizes of the keys,
+ * the most that signing adds to a message, and how much of that is the frame. */
+SGS_EXPORT __attribute__((section(".sigscope_sizes"))) const uint64_t sigscope_sizes[4] = {
+    SGS_PK_BYTES, SGS_SK_BYTES, SGS_SIG_BYTES + FRAME_BYTES, FRAME_BYTES};

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 
 from sigscope import console, cpu
+from sigscope.build.elf import Sizes
 from sigscope.build.tools import Compiler
 from sigscope.errors import SigscopeError, suggestion
+from sigscope.targets.layout import isa_in_name
+from sigscope.targets.recipe import is_automatic
 from sigscope.targets.target import Target
 
 DISPATCH = "dispatch"
+PREBUILT = "prebuilt"
+"""In place of a back end, for code that someone else compiled."""
 
 
 @dataclass(frozen=True)
@@ -18,18 +23,27 @@ class BuildOptions:
     options: tuple[str, ...] = ()
     default_isa_limit: str = cpu.ISAS[-1]
     """The most demanding back end to pick when `isa` is not given; valgrind stops at avx2."""
+    sizes: Sizes | None = None
+    """For a prebuilt library that declares none."""
 
 
 def require_runnable(isa: str) -> None:
-    if isa != DISPATCH and (missing := cpu.missing_features(isa)):
+    if isa in cpu.ISAS and (missing := cpu.missing_features(isa)):
         raise SigscopeError(
             f"this CPU lacks {', '.join(missing).upper()}, so it cannot run the {isa} back end. "
             f"Use --isa {cpu.runnable_isas()[-1]}."
         )
 
 
+def back_ends_of(target: Target) -> list[str]:
+    """Without [isa] tables, a folder called avx2 or the like is taken at its word."""
+    if target.isas or not is_automatic(target.layers()):
+        return target.isas
+    return list(filter(None, [isa_in_name(target.root)]))
+
+
 def choose_isa(target: Target, options: BuildOptions, compiler: Compiler) -> str:
-    offered = target.isas
+    offered = back_ends_of(target)
     if not offered:
         return options.isa or "portable"
     if options.isa is None and DISPATCH in offered and compiler.is_x86:

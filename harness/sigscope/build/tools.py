@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +23,8 @@ _ENVIRONMENT = (
     "COMPILER_PATH",
     "GCC_EXEC_PREFIX",
     "CCC_OVERRIDE_OPTIONS",
+    "LD_RUN_PATH",
+    "SOURCE_DATE_EPOCH",
 )
 
 
@@ -33,7 +35,10 @@ def require_tool(name: str, package: str) -> str:
 
 
 def run_tool(
-    command: Sequence[str | Path], *, cwd: Path | None = None
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Runs to its end, with its output captured and its messages in English."""
     try:
@@ -44,7 +49,7 @@ def run_tool(
             capture_output=True,
             text=True,
             errors="replace",
-            env=os.environ | {"LC_ALL": "C"},
+            env=os.environ | {"LC_ALL": "C"} | dict(environment or {}),
             timeout=TOOL_SECONDS,
             check=False,
         )

@@ -5,6 +5,7 @@ import click
 
 from sigscope import console
 from sigscope.build import library
+from sigscope.build.export import exportable
 from sigscope.build.options import BuildOptions
 from sigscope.cli_options import build_options, output_option
 from sigscope.files import replacing
@@ -22,16 +23,22 @@ def command(target: str, out: Path, build: BuildOptions) -> None:
     randombytes from the program that loads it.
 
     \b
-    Example:
+    Examples:
       sigscope build biscuit-128s/hypercube --isa portable --out biscuit.so
+      sigscope build ./my-signature:avx2 --cc clang --out mine.so
     """
     built = library.build(resolve_one(target), build)
     for warning in built.target.warnings:
         console.warn(f"{built.target.id}: {warning}")
     with replacing(out) as scratch:
-        shutil.copy(built.path, scratch)
+        shutil.copy(exportable(built), scratch)
     sizes = built.sizes
     console.out.print(
         f"{out}: {built.target.title}, {built.plan.isa} back end; "
         f"pk {sizes.pk}, sk {sizes.sk} and signature {sizes.sig} bytes"
     )
+    if built.detached:
+        console.out.print(
+            f"Its API is detached: give crypto_sign {sizes.sig + built.frame_bytes} bytes more "
+            "than the message."
+        )

@@ -3,7 +3,7 @@ import click
 from sigscope import console, units
 from sigscope.build.compile import in_parallel
 from sigscope.build.library import sizes_of
-from sigscope.build.options import BuildOptions
+from sigscope.build.options import BuildOptions, back_ends_of
 from sigscope.cli_options import build_options
 from sigscope.targets.catalog import builtin_targets
 from sigscope.targets.resolve import resolve
@@ -30,6 +30,7 @@ def command(words: tuple[str, ...], build: BuildOptions) -> None:
     Examples:
       sigscope list
       sigscope list 'biscuit-128?/*' --option compact-sk
+      sigscope list ./my-signature
     """
     targets = resolve(words) if words else builtin_targets()
     if not words:
@@ -39,7 +40,9 @@ def command(words: tuple[str, ...], build: BuildOptions) -> None:
         for target, sizes in zip(
             targets, in_parallel(lambda each: sizes_of(each, build), targets), strict=True
         ):
-            back_ends = " ".join(isa for isa in target.isas if isa != "dispatch") or "portable"
+            back_ends = (
+                " ".join(isa for isa in back_ends_of(target) if isa != "dispatch") or "portable"
+            )
             rows.append([target.title, back_ends, *map(units.whole, vars(sizes).values())])
             advance(1)
     console.print_table(["target", "back ends", "pk", "sk", "signature"], rows, left_columns=2)

@@ -61,7 +61,7 @@ def _collect(runner: Runner, on_round: Callable[[int], None]) -> tuple[list[Even
     return measured, backends
 
 
-def _net_samples(measured: Sequence[Event]) -> dict[tuple[int, str], Samples]:
+def net_samples(measured: Sequence[Event]) -> dict[tuple[int, str], Samples]:
     empty: dict[str, list[list[int]]] = defaultdict(list)
     for event in measured:
         if event["event"] == "empty":
@@ -108,6 +108,8 @@ def run_batch(
             shutil.copy(entrant.library.path, Path(scratch, f"{index}.so"))
             for index, entrant in enumerate(entrants)
         ]
+        for prebuilt in {path for entrant in entrants for path in entrant.library.plan.shared}:
+            shutil.copy(prebuilt, scratch)
         profile = Path(scratch, "callgrind.out")
         wrapper = callgrind.wrapper(profile) if emulated else []
         with Runner(runner_program("bench"), arguments, limits, wrapper=wrapper) as runner:
@@ -118,4 +120,4 @@ def run_batch(
             ):
                 event["counts"] = [count]
     columns = zip(*(event["counts"] for event in measured), strict=True)
-    return Batch(_net_samples(measured), backends, [any(column) for column in columns])
+    return Batch(net_samples(measured), backends, [any(column) for column in columns])

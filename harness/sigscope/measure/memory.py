@@ -45,7 +45,7 @@ def try_alone(library: Library, options: MeasureOptions, seconds: float) -> Tria
                 trial.uses_our_generator |= event["random_calls"] > 0
             elif op == "verify":
                 trial.rounds += 1
-                size = event["signed_bytes"] - options.message_bytes
+                size = library.signature_bytes(event["signed_bytes"] - options.message_bytes)
                 trial.signature_bytes = max(trial.signature_bytes, size)
         trial.printed = bool(runner.printed)
     trial.round_seconds = total_ns / trial.rounds / 1e9

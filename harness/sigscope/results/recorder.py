@@ -9,7 +9,6 @@ from typing import TypedDict
 
 from sigscope import __version__, console, machine, paths
 from sigscope.build.cache import digest
-from sigscope.build.elf import code_bytes
 from sigscope.build.library import Library
 from sigscope.build.tools import run_tool
 from sigscope.errors import SigscopeError
@@ -95,15 +94,15 @@ class Recorder:
             console.warn(f"{target.id}: {warning}")
         return Build(
             target=target.id,
-            cc=plan.compiler.version,
-            flags=list(plan.flags),
+            cc=None if plan.is_prebuilt else plan.compiler.version,
+            flags=[] if plan.is_prebuilt else list(plan.flags),
             defines=list(plan.recipe.settings.defines),
             isa=isa,
             options=sorted(set(plan.options.options)),
             pk_bytes=library.sizes.pk,
             sk_bytes=library.sizes.sk,
             sig_bytes=library.sizes.sig,
-            code_bytes=code_bytes(library.path),
+            code_bytes=library.code_bytes,
             revision=self.run.revision if target.builtin else source_revision(target.root),
             builtin=target.builtin,
             scheme=target.scheme,

@@ -36,12 +36,16 @@ def candidates_for(pattern: str) -> list[Target]:
     return builtin_targets() + _by_set_then_rank(members)
 
 
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name.lower(), pattern.lower())
+
+
 def select(pattern: str, candidates: list[Target]) -> list[Target]:
     """SET/VARIANT matches each part as a glob. SET alone takes each set's best variant."""
     name_glob, _, variant_glob = pattern.partition("/")
-    named = [target for target in candidates if fnmatchcase(target.name, name_glob)]
+    named = [target for target in candidates if matches(target.name, name_glob)]
     if variant_glob:
-        return [each for each in named if fnmatchcase(each.variant or "default", variant_glob)]
+        return [each for each in named if matches(each.variant or "default", variant_glob)]
     best: dict[str, Target] = {}
     for target in sorted(named, key=lambda each: (each.id == each.name, each.rank)):
         best[target.name] = target

@@ -1,128 +1,197 @@
 """Adds up a target's layers into the files to compile, and how."""
 
 import glob
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sigscope import paths
-from sigscope.errors import SigscopeError
-from sigscope.manifest.model import Sources
+from sigscope import console, paths
+from sigscope.errors import SigscopeError, suggestion
+from sigscope.manifest.model import PLACEHOLDER, Sources
+from sigscope.targets.finding import SOURCE_SUFFIXES, in_any_case, matching, normal
+from sigscope.targets.flags import anchored
+from sigscope.targets.layout import Layout, layout_of
 from sigscope.targets.target import Placed, Target, last_text, parameters_of
+from sigscope.targets.units import Settings, Unit
 
+__all__ = ["Recipe", "Settings", "Unit", "build_command_of", "recipe_for"]
 
-@dataclass(frozen=True)
-class Settings:
-    include_dirs: tuple[Path, ...] = ()
-    defines: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-
-    def __add__(self, later: "Settings") -> "Settings":
-        return Settings(
-            tuple(dict.fromkeys(self.include_dirs + later.include_dirs)),
-            self.defines + later.defines,
-            self.flags + later.flags,
-        )
-
-
-@dataclass(frozen=True)
-class Unit:
-    """One run of the compiler."""
-
-    source: Path
-    settings: Settings
+SIZE_KEYS = ("pk_bytes", "sk_bytes", "sig_bytes")
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """An empty `header`, `prefix` or `api` is for the build to find out."""
+
+    root: Path
+    """The target's folder, or the copy of it where its `build` command ran."""
     units: tuple[Unit, ...]
     settings: Settings
     """Those of the target's own sources, which also apply to its API header."""
+    spares: tuple[Unit, ...]
+    """Linked only as far as the units call them."""
+    automatic: bool
+    """The units are all the sources of a folder, and not a list that someone chose."""
+    prebuilt: tuple[Path, ...]
     libraries: tuple[str, ...]
     header: str
     prefix: str
     api: str
     rng: str
+    sizes: Mapping[str, int]
+    """Those of SIZE_KEYS that the manifest gives."""
     parameters: Mapping[str, int]
     layers: tuple[Placed, ...]
 
 
 class _Expander:
-    """Fills in {xkcp} and parameters, and resolves paths and globs."""
+    """Fills in placeholders, and resolves paths and globs."""
 
-    def __init__(self, target: Target, parameters: Mapping[str, int]) -> None:
+    def __init__(self, target: Target, layers: Sequence[Placed], copy: Path | None) -> None:
         self._target = target
-        self._parameters = parameters
+        self._copy = copy
+        self.parameters = parameters_of(layers) | dict(target.overrides)
+        self._values = {"set": target.table_set, "variant": target.variant} | self.parameters
 
     def text(self, text: str) -> str:
         def value(match: re.Match[str]) -> str:
             if match[1] == "xkcp":
                 return str(paths.xkcp_dir())
-            return str(self._parameters.get(match[1], match[0]))
+            known = self._values.get(match[1])
+            return match[0] if known is None else str(known)
 
-        return re.sub(r"\{(\w+)\}", value, text)
+        return PLACEHOLDER.sub(value, text)
+
+    def _base(self, root: Path, relative: str) -> Path:
+        """Paths inside the target's folder lead into its copy, if it has one."""
+        own = self._target.root
+        if self._copy and root.is_relative_to(own) and normal(root / relative).is_relative_to(own):
+            return self._copy / root.relative_to(own)
+        return root
 
     def path(self, root: Path, text: str) -> Path:
-        # Links stay unresolved: a linked source includes its neighbours beside the link.
-        return Path(os.path.normpath(root / self.text(text)))
+        relative = self.text(text)
+        return in_any_case(normal(self._base(root, relative) / relative))
 
-    def files(self, root: Path, patterns: Iterable[str], *, required: bool) -> list[Path]:
+    def files(self, root: Path, patterns: Iterable[str], key: str) -> list[Path]:
         found: list[Path] = []
         for pattern in patterns:
             if pattern.startswith("{xkcp}/"):
                 base, relative = paths.xkcp_dir(), self.text(pattern.removeprefix("{xkcp}/"))
             else:
-                base, relative = root, self.text(pattern)
-            names = sorted(glob.glob(relative, root_dir=base, recursive=True))  # noqa: PTH207
-            if required and not names and not glob.has_magic(relative):
-                raise SigscopeError(
-                    f"{self._target.id}: there is no {base / relative}. Correct `sources`."
-                )
-            found += (Path(os.path.normpath(base / name)) for name in names)
+                relative = self.text(pattern)
+                base = self._base(root, relative)
+            matches = matching(base, relative)
+            if not matches and (key == "prebuilt" or not glob.has_magic(relative)):
+                self._report_absent(base / relative, key)
+            if key == "sources" and not glob.has_magic(relative):
+                self._require_source(matches[0])
+            found += matches
         return found
+
+    def _report_absent(self, path: Path, key: str) -> None:
+        nearest = suggestion(path.name, (each.name for each in path.parent.glob("*")))
+        message = f"{self._target.id}: there is no {normal(path)}.{nearest} Correct `{key}`."
+        if key in ("sources", "prebuilt"):
+            raise SigscopeError(message)
+        console.warn(message)
+
+    def _require_source(self, path: Path) -> None:
+        if path.is_dir():
+            fix = f'is a folder. Write "{path.name}/*.c" in `sources`'
+        elif path.suffix not in (*SOURCE_SUFFIXES, ".h", ".hpp"):
+            fix = "is not C, C++ or assembly. Archives and objects belong in `prebuilt`"
+        else:
+            return
+        raise SigscopeError(f"{self._target.id}: {path} {fix}.")
 
     def settings(self, root: Path, table: Sources) -> Settings:
         return Settings(
             tuple(self.path(root, folder) for folder in table.include_dirs),
             tuple(map(self.text, table.defines)),
-            tuple(map(self.text, table.flags)),
+            anchored([self.text(flag) for flag in table.flags], self._base(root, ".")),
         )
 
     def sources(self, tables: Sequence[tuple[Path, Sources]]) -> list[Path]:
-        named = (self.files(root, table.sources, required=True) for root, table in tables)
-        unwanted = (self.files(root, table.exclude, required=False) for root, table in tables)
+        named = (self.files(root, table.sources, "sources") for root, table in tables)
+        return self.without_excluded([path for found in named for path in found], tables)
+
+    def without_excluded(
+        self, files: Iterable[Path], tables: Sequence[tuple[Path, Sources]]
+    ) -> list[Path]:
+        unwanted = (self.files(root, table.exclude, "exclude") for root, table in tables)
         excluded = {path for found in unwanted for path in found}
         return [
             path
-            for found in named
-            for path in found
-            if excluded.isdisjoint((path, *path.parents)) and not path.is_dir()
+            for path in files
+            if excluded.isdisjoint((path, *path.parents))
+            and path.suffix in SOURCE_SUFFIXES
+            and not path.is_dir()
         ]
 
 
-def recipe_for(target: Target, isa: str, options: Sequence[str] = ()) -> Recipe:
+def build_command_of(
+    target: Target, isa: str, options: Sequence[str] = ()
+) -> tuple[str, Settings] | None:
+    """The `build` command, if there is one, and the flags and defines that it is told of."""
     layers = target.layers(isa, options)
-    parameters = parameters_of(layers) | dict(target.overrides)
-    expand = _Expander(target, parameters)
-    shared = sum((expand.settings(placed.root, placed.layer) for placed in layers), Settings())
-    shared += Settings(include_dirs=(target.root,))
-    own_sources = expand.sources([(placed.root, placed.layer) for placed in layers])
-    units = [Unit(source, shared) for source in own_sources]
+    if not (command := last_text(layers, "build")):
+        return None
+    expand = _Expander(target, layers, None)
+    settings = sum((expand.settings(placed.root, placed.layer) for placed in layers), Settings())
+    return expand.text(command), settings
+
+
+def recipe_for(
+    target: Target, isa: str, options: Sequence[str] = (), copy: Path | None = None
+) -> Recipe:
+    """`copy` is where the target's `build` command ran."""
+    layers = target.layers(isa, options)
+    expand = _Expander(target, layers, copy)
+    tables = [(placed.root, placed.layer) for placed in layers]
+    root = copy or target.root
+    automatic = is_automatic(layers)
+    layout = layout_of(root) if automatic else Layout()
+    for caveat in layout.caveats:
+        console.warn(f"{target.id}: {caveat}")
+    given = sum((expand.settings(*table) for table in tables), Settings())
+    shared = given + Settings(include_dirs=(root,)) + layout.settings
+    own = expand.without_excluded(layout.sources, tables) + expand.sources(tables)
+    units = [Unit(source, shared) for source in own]
     for placed in layers:
         for group in placed.layer.groups:
-            own = expand.settings(placed.root, group)
-            settings = own if group.standalone else shared + own
+            extra = expand.settings(placed.root, group)
+            settings = extra if group.standalone else shared + extra
             units += (Unit(source, settings) for source in expand.sources([(placed.root, group)]))
+    kept = expand.without_excluded((unit.source for unit in layout.spares), tables)
+    prebuilt = (expand.files(placed.root, placed.layer.prebuilt, "prebuilt") for placed in layers)
+    sizes = ((key, getattr(placed.layer, key)) for placed in layers for key in SIZE_KEYS)
     return Recipe(
+        root=root,
         units=tuple(dict.fromkeys(units)),
         settings=shared,
+        spares=tuple(
+            Unit(unit.source, replace(given, include_dirs=()) + unit.settings)
+            for unit in layout.spares
+            if unit.source in kept
+        ),
+        automatic=automatic,
+        prebuilt=tuple(dict.fromkeys(path for found in prebuilt for path in found)),
         libraries=tuple(name for placed in layers for name in placed.layer.libraries),
-        header=expand.text(last_text(layers, "header") or "api.h"),
+        header=expand.text(last_text(layers, "header") or ""),
         prefix=expand.text(last_text(layers, "prefix") or ""),
-        api=last_text(layers, "api") or "attached",
-        rng=last_text(layers, "rng") or "randombytes",
-        parameters=parameters,
+        api=last_text(layers, "api") or "",
+        rng=expand.text(last_text(layers, "rng") or "randombytes"),
+        sizes={key: size for key, size in sizes if size},
+        parameters=expand.parameters,
         layers=tuple(layers),
+    )
+
+
+def is_automatic(layers: Sequence[Placed]) -> bool:
+    """Whether no layer names the target's own code."""
+    return not any(
+        layer.sources or layer.prebuilt or any(not group.standalone for group in layer.groups)
+        for layer in (placed.layer for placed in layers)
     )

@@ -1,34 +1,127 @@
 """Turns the words on a command line into targets."""
 
-from collections.abc import Iterable
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sigscope.errors import SigscopeError, suggestion
 from sigscope.manifest.load import FILE_NAME, Document, load
 from sigscope.manifest.model import Manifest
 from sigscope.targets import catalog, kernels
-from sigscope.targets.target import Target, targets_of
+from sigscope.targets.finding import SOURCE_SUFFIXES, in_any_case, matching, sources_in
+from sigscope.targets.layout import API_HEADER
+from sigscope.targets.target import Target, family_members, targets_of
+
+_ELF_MAGIC = b"\x7fELF"
+_ARCHIVE_MAGICS = (b"!<ar", b"!<th")
+
+
+def _is_binary(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (_ELF_MAGIC, *_ARCHIVE_MAGICS)
+
+
+def _prebuilt(path: Path) -> list[Target]:
+    """A manifest beside the library speaks for it, if its `prebuilt` names it."""
+    folder = path.parent.resolve()
+    manifest_path = in_any_case(folder / FILE_NAME)
+    described = [
+        target
+        for target in (targets_of(load(manifest_path)) if manifest_path.is_file() else [])
+        if any(
+            found.resolve() == path.resolve()
+            for placed in target.layers()
+            for pattern in placed.layer.prebuilt
+            for found in matching(placed.root, pattern)
+        )
+    ]
+    name = path.name.partition(".so")[0].removesuffix(".a") or path.name
+    manifest = Manifest.model_construct(name=name, prebuilt=[glob.escape(path.name)])
+    return described or targets_of((Document(folder / path.name, folder, manifest),))
+
+
+def _in_folder(folder: Path) -> list[Target]:
+    if (manifest := in_any_case(folder / FILE_NAME)).is_file():
+        return targets_of(load(manifest))
+    libraries = {path.resolve(): path for path in folder.glob("*.so") if _is_binary(path)}
+    if libraries and not sources_in(folder):
+        return [target for path in sorted(libraries.values()) for target in _prebuilt(path)]
+    if (folder / API_HEADER).is_file():
+        return targets_of((Document(folder / FILE_NAME, folder, Manifest()),))
+    return []
 
 
 def _from_path(path: Path) -> list[Target]:
-    if not path.is_dir():
-        return targets_of(load(path))
-    if (path / FILE_NAME).is_file():
-        return targets_of(load(path / FILE_NAME))
-    if not (path / "api.h").is_file():
-        raise SigscopeError(f"{path} has neither {FILE_NAME} nor api.h. See docs/manifest.md.")
-    manifest = Manifest(sources=["*.c", "*.S", "*.s"], include_dirs=["."])
-    return targets_of((Document(path / FILE_NAME, path.resolve(), manifest),))
+    if kernels.is_source_file(path):
+        return [kernels.from_source_file(path)]
+    return list(map(kernels.with_support, _as_written(path)))
+
+
+def _as_written(path: Path) -> list[Target]:
+    if path.is_dir():
+        folder = path.resolve()
+        # A scheme's folder in PQClean or SUPERCOP holds one folder for each implementation.
+        children = filter(Path.is_dir, sorted(folder.glob("[!.]*")))
+        found = _in_folder(folder)
+        if not found and not sources_in(folder):
+            found = [target for child in children for target in _in_folder(child)]
+        if found:
+            return found
+        raise SigscopeError(
+            f"{path} has neither {FILE_NAME} nor {API_HEADER}. Name the folder that has, or draft "
+            f"a manifest with `sigscope init {path}`."
+        )
+    if _is_binary(path):
+        return _prebuilt(path)
+    if path.suffix in (*SOURCE_SUFFIXES, ".h"):
+        raise SigscopeError(f"{path} is a source file. Name its folder instead.")
+    if path.suffix in (".so", ".dll", ".dylib"):
+        raise SigscopeError(f"{path} is no Linux shared library. Build it again for Linux.")
+    return targets_of(load(path))
+
+
+def _choose(path: str, targets: list[Target], pattern: str) -> list[Target]:
+    """By id, by set, by variant, or as a member of a family."""
+    by_variant = (each for each in targets if catalog.matches(each.variant or "default", pattern))
+    members = family_members(targets[0].documents, pattern.partition("/")[0])
+    found = (
+        catalog.select(pattern, targets)
+        or list(by_variant)
+        or catalog.select(pattern, list(members))
+    )
+    if found:
+        return found
+    ids = [target.id for target in targets]
+    names = [*ids, *(target.variant for target in targets if target.variant)]
+    raise SigscopeError(
+        f"{path} has no target {pattern!r}.{suggestion(pattern, names)} It has: {_some(ids)}."
+    )
+
+
+def _some(ids: Sequence[str], most: int = 6) -> str:
+    return ", ".join(ids[:most]) + (f" and {len(ids) - most} more" if len(ids) > most else "")
 
 
 def resolve_word(word: str) -> list[Target]:
-    """A built-in id wins over a path of the same name; `./NAME` says that the path is meant."""
-    if found := catalog.select(word.lower(), catalog.candidates_for(word.lower())):
-        return found
-    if kernels.is_source_file(Path(word)):
-        return [kernels.from_source_file(Path(word))]
-    if word and Path(word).exists():
-        return list(map(kernels.with_support, _from_path(Path(word))))
+    """A built-in id wins over a path of the same name; `./NAME` says that the path is meant.
+
+    PATH:NAME picks among the targets of a path.
+    """
+    if not word.startswith(("/", ".")):
+        candidates = catalog.candidates_for(word.lower())
+        if found := catalog.select(word, candidates):
+            return found
+    if os.path.exists(word):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        return _from_path(Path(word))
+    path, _, pattern = word.rpartition(":")
+    if os.path.exists(path):  # noqa: PTH110
+        return _choose(path, _from_path(Path(path)), pattern)
+    if word.startswith(("/", "./", "../")):
+        raise SigscopeError(f"there is no file or folder {path or word}. Check the path.")
     ids = [name for target in catalog.builtin_targets() for name in (target.id, target.name)]
     raise SigscopeError(
         f"{word!r} is neither a built-in target nor a path.{suggestion(word, ids)} "
@@ -36,15 +129,52 @@ def resolve_word(word: str) -> list[Target]:
     )
 
 
+def _place(target: Target) -> Path:
+    return target.documents[-1].path
+
+
+def _qualifiers(places: Sequence[Path]) -> dict[Path, str]:
+    """For each path, the parts that tell it from the others."""
+    parts = [(place.parent if place.name == FILE_NAME else place).parts for place in places]
+    if len(set(parts)) < len(parts) or min(map(len, parts)) < 2:
+        return {place: str(place).lstrip("/") for place in places}
+    while min(map(len, parts)) > 2 and len({each[-1] for each in parts}) == 1:
+        parts = [each[:-1] for each in parts]
+    while min(map(len, parts)) > 1 and len({each[0] for each in parts}) == 1:
+        parts = [each[1:] for each in parts]
+    return {place: "/".join(each) for place, each in zip(places, parts, strict=True)}
+
+
+def distinguish(targets: Sequence[Target]) -> list[Target]:
+    """The same targets, renamed where two places gave one id: old/clean and new/clean."""
+    places_of_id: dict[str, dict[Path, None]] = {}
+    for target in targets:
+        places_of_id.setdefault(target.id, {})[_place(target)] = None
+    renamed = []
+    for target in targets:
+        places = list(places_of_id[target.id])
+        if len(places) == 1 or target.builtin:
+            renamed.append(target)
+            continue
+        outside = [_place(each) for each in targets if each.id == target.id and not each.builtin]
+        alone = len(set(outside)) == 1
+        qualifier = "." if alone else _qualifiers(list(dict.fromkeys(outside)))[_place(target)]
+        renamed.append(replace(target, name=f"{qualifier}/{target.name}"))
+    return renamed
+
+
 def resolve(words: Iterable[str]) -> list[Target]:
-    """The targets that the words name, in order, each once."""
+    """The targets that the words name, in order, each once and with an id of its own."""
     found = (target for word in words for target in resolve_word(word))
-    return list({(target.id, target.documents[-1].path): target for target in found}.values())
+    return distinguish(list({(target.id, _place(target)): target for target in found}.values()))
 
 
 def resolve_one(word: str) -> Target:
     targets = resolve_word(word)
     if len(targets) > 1:
-        some = ", ".join(target.id for target in targets[:4])
-        raise SigscopeError(f"{word} names {len(targets)} targets ({some}…). Name just one.")
+        ids = [target.id for target in targets]
+        example = f", as in {word}:{ids[0]}" if os.path.exists(word) else ""  # noqa: PTH110
+        raise SigscopeError(
+            f"{word} names {len(targets)} targets ({_some(ids)}). Name just one{example}."
+        )
     return targets[0]

@@ -8,9 +8,11 @@ from pathlib import Path
 from sigscope.errors import SigscopeError
 from sigscope.manifest.load import Document
 from sigscope.manifest.model import Family, Layer
+from sigscope.targets.layout import name_and_variant
 
 DEFAULT_VARIANT = "default"
 OFF_TABLE_LABEL = "not the paper's"
+MAX_TARGETS = 10_000
 
 
 @dataclass(frozen=True)
@@ -127,11 +129,18 @@ def _variants(documents: Sequence[Document]) -> list[str | None]:
 def targets_of(documents: tuple[Document, ...], *, builtin: bool = False) -> list[Target]:
     own = documents[-1]
     sets: dict[str | None, int] = {name: 0 for each in documents for name in each.manifest.sets}
-    plain_name = own.manifest.name or own.root.name
+    variants = _variants(documents)
+    if len(sets or [None]) * len(variants) > MAX_TARGETS:
+        raise SigscopeError(f"{own.path} has over {MAX_TARGETS} targets. Split it.")
+    name = own.manifest.name
+    if name is None:
+        name, folder_variant = name_and_variant(own.root)
+        if not sets and variants == [None]:
+            variants = [folder_variant]
     return [
-        Target(table_set or plain_name, variant, documents, table_set, builtin=builtin)
+        Target(table_set or name, variant, documents, table_set, builtin=builtin)
         for table_set in list(sets) or [None]
-        for variant in _variants(documents)
+        for variant in variants
     ]
 
 
@@ -140,8 +149,12 @@ def family_members(
 ) -> Iterator[Target]:
     """Each variant of the off-table set `name`, if one of the manifest's families admits it."""
     for family in (family for each in documents for family in each.manifest.families):
-        expression = re.sub(r"\\{(\w+)\\}", r"(?P<\1>0|[1-9][0-9]{0,8})", re.escape(family.pattern))
-        if not (match := re.fullmatch(expression, name)):
+        expression = re.sub(
+            r"\\{([A-Za-z_][A-Za-z0-9_]*)\\}",
+            r"(?P<\1>0|[1-9][0-9]{0,8})",
+            re.escape(family.pattern),
+        )
+        if not (match := re.fullmatch(expression, name, re.IGNORECASE)):
             continue
         values = {parameter: int(digits) for parameter, digits in match.groupdict().items()}
         for parameter, (least, most) in family.limits.items():

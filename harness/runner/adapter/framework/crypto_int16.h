@@ -1,0 +1,1 @@
+#include "sigscope_integers.h"
