@@ -93,4 +93,6 @@ def diagnose(core: int, cc: str | None) -> Iterator[Diagnosis]:
     yield _optional("estimators", estimators, use, "pip install cryptographic-estimators")
     yield from (Diagnosis("note", "noise", warning) for warning in described.warnings)
     if (load := os.getloadavg()[0]) > _BUSY_LOAD_PER_CORE * (os.cpu_count() or 1):
-        yield Diagnosis("note", "noise", f"The load is {load:.1f}. Stop other work while measuring.")
+        yield Diagnosis(
+            "note", "noise", f"The load is {load:.1f}. Stop other work while measuring."
+        )

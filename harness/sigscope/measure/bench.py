@@ -132,7 +132,9 @@ class Bench:
 
     def _warn_about(self, subject: Subject, rows: dict[Op, Benchmark]) -> None:
         name, warn = subject.library.target.id, self.recorder.warn
-        if (made := len(rows["sign"].samples)) < (self.options.runs or min(self.runs, DEFAULT_RUNS)):
+        if (made := len(rows["sign"].samples)) < (
+            self.options.runs or min(self.runs, DEFAULT_RUNS)
+        ):
             warn(
                 f"{name}: the budget allowed {made} of {self.runs} runs. --budget gives more time."
             )

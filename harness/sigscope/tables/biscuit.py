@@ -21,6 +21,14 @@ _MEMORY_NOTE = (
     "only the top-level function's frame, without its callees or any wiping of the stack, which "
     "is most of the difference for key generation."
 )
+_REPEATED_COLUMN_NOTE = (
+    "The paper's Table 4 repeats Table 3's memory for verifying, so it misses what the canonical "
+    "system saves: from 3 kB at level I to 20 kB at level V, as in its column for signing."
+)
+_LAYOUT_NOTE = (
+    "The paper fixes the method but not what each party keeps, nor how vectors are padded, and "
+    "our layout is our own (docs/biscuit.md); nothing is added to match it."
+)
 
 
 def ids_of(*variants: str) -> list[str]:
@@ -72,18 +80,21 @@ def _paper_table(source: Source, number: str) -> Table:
     for name in SETS:
         for op in OPS:
             row = source.get(f"{name}/{variant}", op)
-            ours = [whole(row.mean if row else None), _margin(row), whole(row.median) if row else ""]
+            ours = [
+                whole(row.mean if row else None),
+                _margin(row),
+                whole(row.median) if row else "",
+            ]
             theirs = _against_paper(source, row, paper_figure(number, name, op))
             memory = _memory_cells(row, paper_figure(number, name, f"{op}_memory"))
             rows.append([name, op, *ours, *theirs, *memory])
     header = ["set", "op", f"mean {source.unit}", "± 95%", f"median {source.unit}"]
     header += [*_against_paper_header(source), "memory bytes", "paper bytes", "memory ratio"]
     notes = [f"{source.conditions(ids_of(variant))} {_paper_note(source)}", _MEMORY_NOTE]
+    if number == "4":
+        notes.append(_REPEATED_COLUMN_NOTE)
     if outliers := memory_outliers(source, number):
-        notes.append(
-            f"Not within 25% of the paper's memory: {', '.join(outliers)}. Frames differ with "
-            "the compiler, its flags and the back end; the paper used GCC 12.2 with AVX2."
-        )
+        notes.append(f"Not within 25% of the paper's memory: {', '.join(outliers)}. {_LAYOUT_NOTE}")
     title = f"{_TITLE_OF_TABLE[number]} ({variant})"
     return Table(f"table{number}", title, header, rows, notes, left_columns=2)
 

@@ -80,7 +80,8 @@ static const char *truncated(const sgs_fixture *fixture, size_t index) {
     size_t size = fixture->good.signed_message.size;
     size_t signature = size - fixture->good.message.size;
     size_t edges[SHORT_EDGES] = {5, size - 1, signature - 1, signature, 1, 2, signature / 2, 43};
-    return cut_to(fixture, index < SHORT_EDGES ? edges[index] % size : spread(index, size));
+    size_t kept = index < SHORT_EDGES ? edges[index] % size : spread(index, size);
+    return cut_to(fixture, kept == 0 && size > 1 ? 1 : kept);
 }
 
 const sgs_check sgs_check_truncated = {"truncated", truncated_count, truncated};
