@@ -21,13 +21,20 @@ _MEMORY_NOTE = (
     "only the top-level function's frame, without its callees or any wiping of the stack, which "
     "is most of the difference for key generation."
 )
-_REPEATED_COLUMN_NOTE = (
-    "The paper's Table 4 repeats Table 3's memory for verifying, so it misses what the canonical "
-    "system saves: from 3 kB at level I to 20 kB at level V, as in its column for signing."
-)
+_NOTES_OF_TABLE = {
+    "3": [],
+    "4": [
+        "The paper's Table 4 repeats Table 3's memory for verifying, so it misses what the "
+        "canonical system saves: from 3 kB at level I to 20 kB at level V, as for signing."
+    ],
+    "5": [
+        "The verifier runs the signer's code, so it too keeps a repetition's shares: N(n + m) "
+        "bytes that only the signer needs. lanes does without them."
+    ],
+}
 _LAYOUT_NOTE = (
     "The paper fixes the method but not what each party keeps, nor how vectors are padded, and "
-    "our layout is our own (docs/biscuit.md); nothing is added to match it."
+    "our layout is our own (docs/biscuit.md)."
 )
 
 
@@ -91,8 +98,7 @@ def _paper_table(source: Source, number: str) -> Table:
     header = ["set", "op", f"mean {source.unit}", "± 95%", f"median {source.unit}"]
     header += [*_against_paper_header(source), "memory bytes", "paper bytes", "memory ratio"]
     notes = [f"{source.conditions(ids_of(variant))} {_paper_note(source)}", _MEMORY_NOTE]
-    if number == "4":
-        notes.append(_REPEATED_COLUMN_NOTE)
+    notes += _NOTES_OF_TABLE[number]
     if outliers := memory_outliers(source, number):
         notes.append(f"Not within 25% of the paper's memory: {', '.join(outliers)}. {_LAYOUT_NOTE}")
     title = f"{_TITLE_OF_TABLE[number]} ({variant})"

@@ -1,0 +1,62 @@
+# A front door: each goal does its own set-up and is safe to repeat. `make help` lists them.
+PYTHON ?= python3
+OUT ?= reports/local
+PREFIX ?= /usr/local
+
+BIN := .venv/bin
+SIGSCOPE := $(BIN)/sigscope
+PYTEST := SIGSCOPE_CACHE="$${SIGSCOPE_CACHE:-$$PWD/build/test-cache}" $(BIN)/pytest -n auto
+C_FILES = git ls-files -z '*.c' '*.h' '*.cpp'
+export PYTHON
+
+.PHONY: all full setup test test-full test-pmu audit lint format schema lib install clean help
+# Measurements must not run beside each other.
+.NOTPARALLEL:
+
+all: setup ## The tables, a short sweep and the 128f audits, as one page in reports/local
+	@scripts/reproduce.sh short "$(OUT)"
+
+full: setup ## The same for every set, level and scheme
+	@scripts/reproduce.sh full "$(OUT)"
+
+setup: ## System packages, XKCP, and the command at .venv/bin/sigscope
+	@scripts/setup.sh
+
+test: setup ## The tests
+	@scripts/install_packages.sh test
+	$(PYTEST)
+
+test-full: setup ## The slow tests too
+	@scripts/install_packages.sh test
+	$(PYTEST) -m ''
+
+test-pmu: setup ## The hardware-counter path, on an emulated arm64 machine
+	@scripts/install_packages.sh pmu
+	$(PYTEST) -n 0 -m slow tests/pmu
+
+audit: setup ## Constant-time audits of every Biscuit variant
+	@scripts/install_packages.sh test
+	@scripts/reproduce.sh audit "$(OUT)"
+
+lint: setup ## ruff, mypy, clang-format and clang-tidy
+	@scripts/install_packages.sh lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(C_FILES) | xargs -0 clang-format-19 --dry-run --Werror
+	$(BIN)/python scripts/lint_c.py
+
+format: setup ## Reformat the Python and the C
+	@scripts/install_packages.sh lint
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(C_FILES) | xargs -0 clang-format-19 -i
+
+schema: setup ## Rewrite docs/results.schema.json from the result model
+	$(BIN)/python scripts/write_schema.py
+
+clean: ## Remove build/ and .venv, but no results
+	rm -rf build .venv
+
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,68 @@
+"""Runs clang-tidy on every C file, each with the flags that it is built with.
+
+Usage: lint_c.py [FILE...]
+"""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from sigscope import cpu, paths
+from sigscope.build.compile import arguments_of, in_parallel
+from sigscope.build.options import BuildOptions
+from sigscope.build.plan import plan_build
+from sigscope.build.tools import run_tool
+from sigscope.runner.programs import SETTINGS
+from sigscope.targets.catalog import builtin_targets
+from sigscope.targets.recipe import Settings, Unit
+from sigscope.targets.resolve import resolve_one
+
+PROJECT = Path(__file__).resolve().parent.parent
+CLANG_TIDY = "clang-tidy-19"
+
+
+def planned_units() -> Iterator[Unit]:
+    """Those of each manifest's first set, from its widest back end down; then the adapter's."""
+    first_sets = {(t.root, t.variant): t for t in reversed(builtin_targets())}
+    for target in reversed(first_sets.values()):
+        for isa in reversed(target.isas or ["portable"]):
+            yield from plan_build(target, BuildOptions(isa=None if isa == "dispatch" else isa)).units
+    toy = plan_build(resolve_one(str(PROJECT / "tests/toy")), BuildOptions())
+    yield toy.adapter
+
+
+def fitting_unit(source: Path, known: list[Settings]) -> Unit:
+    """For a file that no built-in target lists: the first settings under which it compiles."""
+    folders = (source.parent, paths.IMPL / "common", paths.CT_TESTS, PROJECT / "tests")
+    plain = SETTINGS + Settings(folders, flags=tuple(cpu.compiler_flags("avx512")))
+    for settings in (plain, *(each + plain for each in known)):
+        unit = Unit(source, settings)
+        if run_tool(["cc", *arguments_of(unit), "-fsyntax-only", source]).returncode == 0:
+            return unit
+    return Unit(source, plain)
+
+
+def tidy(unit: Unit) -> str:
+    """What clang-tidy objects to, if anything."""
+    finished = run_tool([CLANG_TIDY, "--quiet", unit.source, "--", *arguments_of(unit)])
+    return finished.stdout + finished.stderr if finished.returncode else ""
+
+
+def main() -> int:
+    tracked = subprocess.check_output(["git", "ls-files", "-z", "*.c"], cwd=PROJECT, text=True)
+    sources = [PROJECT / name for name in sys.argv[1:] or tracked.split("\0") if name]
+    units = list(planned_units())
+    planned = {unit.source: unit for unit in reversed(units)}
+    known = list({unit.source.parent: unit.settings for unit in reversed(units)}.values())
+    objections = in_parallel(lambda s: tidy(planned.get(s) or fitting_unit(s, known)), sources)
+    failed = 0
+    for objection in filter(None, objections):
+        print(objection)
+        failed += 1
+    print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files are clean")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
