@@ -11,10 +11,10 @@ from sigscope.cli_options import build_options, json_option, output_option
 from sigscope.errors import SigscopeError, Status, worst
 from sigscope.measure.options import MeasureOptions
 from sigscope.results.recorder import Recorder
-from sigscope.results.store import save_results
+from sigscope.results.store import save_as_asked
 from sigscope.security.estimate import NO_ESTIMATOR, estimate, with_alternatives
 from sigscope.security.powaff2 import Assumptions
-from sigscope.security.solvers import DEFAULT_SOLVERS, SOLVERS, MissingEstimator
+from sigscope.security.solvers import DEFAULT_SOLVERS, SOLVERS, MissingEstimator, remembering_costs
 from sigscope.security.tables import estimate_tables
 from sigscope.sweep import options
 from sigscope.sweep.plan import Point, plan, select_all
@@ -74,12 +74,12 @@ def command(
     """
     assumed = Assumptions(omega, solvers or DEFAULT_SOLVERS, linearise)
     targets = select_all(words or ("*",), levels, variants)
-    if points:
-        targets = plan(targets, points, assumed)
+    with remembering_costs():
+        targets = plan(targets, points, assumed) if points else targets
     recorder = Recorder(MeasureOptions())
     rows = recorder.results.estimates
     all_sizes = list(in_parallel(lambda each: _built_sizes(each, build), targets))
-    with console.progress("estimating", len(targets)) as advance:
+    with remembering_costs(), console.progress("estimating", len(targets)) as advance:
         for target, sizes in zip(targets, all_sizes, strict=True):
             if isinstance(sizes, SigscopeError):
                 recorder.fail(target, sizes)
@@ -90,10 +90,10 @@ def command(
     if unknown := [row.target for row in rows if row.reason == NO_ESTIMATOR]:
         recorder.warn(f"no attack cost for {', '.join(unknown)}: {MissingEstimator()}")
     tables = estimate_tables(recorder.results)
-    for path in filter(None, (json_path, out and out / "params.json")):
-        save_results(recorder.results, path)
-    for table in tables if out else ():
-        write_table(table, out or Path())
+    save_as_asked(recorder.results, json_path, out, "params")
+    if out:
+        for table in tables:
+            write_table(table, out)
     for table in tables:
         print_table(table)
     statuses = [recorder.results.failure_status]

@@ -4,11 +4,12 @@ Draw inside `with figure(...)`, pass users' text through `plain`, and hand over 
 Colour is never the only cue: each `look` also has its own marker, dashes and hatch.
 """
 
+import csv
 import io
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from matplotlib.figure import Figure
 
 from sigscope import units
 from sigscope.files import write_atomically
+from sigscope.tables.formats import csv_text
 
 COLUMN = 3.4
 """Inches: one column of a two-column paper."""
@@ -32,8 +34,9 @@ INK, MUTED, FAINT = "#1a1a1a", "#5f5f5f", "#e4e4e4"
 SMALL = 6.5
 """Points: the least size of any text."""
 
-# From Okabe and Ito's "Color Universal Design", less its yellow, which is lost on white.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", INK, "#CC79A7", "#E69F00", "#56B4E9")
+# From Okabe and Ito's "Color Universal Design", with a dark red for its yellow,
+# which is lost on white.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", INK, "#CC79A7", "#E69F00", "#56B4E9", "#882255")
 # The lengths are coprime, so that a pair of colour and marker repeats late.
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p", "<", ">", "h")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2))
@@ -72,6 +75,13 @@ _SETTINGS: dict[Any, Any] = {
     "savefig.dpi": 300,
     "svg.hashsalt": "sigscope",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+# Where a logarithmic axis has ticks, by the most decades that it may span.
+_STEPS_IN_A_DECADE: dict[float, tuple[float, ...]] = {
+    0.8: (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8),
+    1.3: (1, 1.5, 2, 3, 4, 5, 7),
+    4.0: (1, 2, 5),
+    math.inf: (1,),
 }
 _WITHOUT_DATES: dict[str, dict[str, None]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
@@ -150,6 +160,23 @@ def figure(
         yield canvas, list(canvas.subplots(rows, columns, squeeze=False, **shared).flat)
 
 
+def panel_figure(
+    count: int, height: float, *, wide: bool, share_x: bool = True
+) -> AbstractContextManager[tuple[Figure, list[Axes]]]:
+    """Panels with one y axis: two abreast across a page, or stacked in a column."""
+    columns = min(count, 2) if wide else 1
+    rows = math.ceil(count / columns)
+    inches = rows * height * (1 if wide else 0.85)
+    return figure(PAGE if wide else COLUMN, inches, rows, columns, sharex=share_x, sharey=True)
+
+
+def freeze(canvas: Figure) -> None:
+    """Lays the figure out for good. Each further pass would move things a little."""
+    if engine := canvas.get_layout_engine():
+        engine.execute(canvas)
+        canvas.set_layout_engine(None)
+
+
 def short(value: float) -> str:
     """As on an axis: 2 M, 2.5 k, 0.5."""
     digits, _, prefix = units.brief(value).partition(" ")
@@ -162,8 +189,10 @@ def log_axis(axes: Axes, which: str) -> None:
     axis: Axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)
-    steps = (1, 1.5, 2, 3, 4, 5, 7) if decades < 1.1 else (1, 2, 5) if decades < 2.5 else (1,)
-    close = decades < 0.45
+    # Labels are wider than they are tall, so an x axis has room for fewer.
+    spread = decades * (1.6 if which == "x" else 1)
+    steps = _STEPS_IN_A_DECADE[next(most for most in _STEPS_IN_A_DECADE if spread < most)]
+    close = spread < 0.45
     axis.set_major_locator(ticker.MaxNLocator(4) if close else ticker.LogLocator(subs=steps))
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: short(value)))
     axis.set_minor_formatter(ticker.NullFormatter())
@@ -173,31 +202,25 @@ def render(drawing: Drawing, kind: str) -> bytes:
     """The same drawing always gives the same bytes."""
     buffer = io.BytesIO()
     with _styled():
-        if drawing.figure.get_layout_engine():
-            # Each pass of the layout moves things a little, so it runs once for all formats.
-            drawing.figure.draw_without_rendering()
-            drawing.figure.set_layout_engine(None)
+        freeze(drawing.figure)
         drawing.figure.savefig(buffer, format=kind, metadata=_WITHOUT_DATES[kind])
     return buffer.getvalue()
 
 
-def _data(drawing: Drawing) -> str:
-    import csv
-
+def csv_data(drawing: Drawing) -> bytes:
     def cell(value: Value) -> Value:
-        risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{value}" if risky else value
+        return csv_text(value) if isinstance(value, str) else value
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         map(cell, row) for row in (drawing.header, *drawing.rows)
     )
-    return text.getvalue()
+    return text.getvalue().encode(errors="replace")
 
 
 def save(drawing: Drawing, folder: Path, formats: Sequence[str] = FORMATS) -> list[Path]:
     """Writes NAME.svg, NAME.pdf, NAME.png and NAME.csv."""
-    files = {kind: render(drawing, kind) for kind in formats} | {"csv": _data(drawing).encode()}
+    files = {kind: render(drawing, kind) for kind in formats} | {"csv": csv_data(drawing)}
     paths = [folder / f"{drawing.name}.{kind}" for kind in files]
     for path, content in zip(paths, files.values(), strict=True):
         write_atomically(path, content)

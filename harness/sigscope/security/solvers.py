@@ -2,11 +2,19 @@
 
 import functools
 import importlib
+import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from typing import Any
 
+from pydantic import TypeAdapter
+
+from sigscope import paths
+from sigscope.build.cache import digest
 from sigscope.errors import SigscopeError
+from sigscope.files import write_atomically
 
 # The ways to call each solver. The first two guess no variable of their own: a guess of the
 # attack that calls them costs the same, and removes a second variable with an equation, which
@@ -20,6 +28,8 @@ _SETTINGS_OF_SOLVER: dict[str, tuple[dict[str, Any], ...]] = {
 }
 SOLVERS = tuple(_SETTINGS_OF_SOLVER)
 DEFAULT_SOLVERS = SOLVERS[:2]
+
+_known_costs: dict[str, float] = {}
 
 
 class MissingEstimator(SigscopeError):
@@ -38,14 +48,15 @@ def _estimator() -> Any:
         raise MissingEstimator from None
 
 
-def estimator_version() -> str:
-    _estimator()
-    return metadata.version("cryptographic-estimators")
-
-
 @functools.cache
-def solving_bits(solver: str, variables: int, equations: int, q: int, omega: float) -> float:
-    """log2 of gates; infinite where the solver does not apply."""
+def estimator_version() -> str:
+    try:
+        return metadata.version("cryptographic-estimators")
+    except metadata.PackageNotFoundError:
+        raise MissingEstimator from None
+
+
+def _ask_estimator(solver: str, variables: int, equations: int, q: int, omega: float) -> float:
     estimator = _estimator()
     try:
         problem = estimator.MQProblem(n=variables, m=equations, q=q)
@@ -59,3 +70,26 @@ def solving_bits(solver: str, variables: int, equations: int, q: int, omega: flo
     except ValueError:
         # Its series are too short for a system of a few equations.
         return math.inf
+
+
+def solving_bits(solver: str, variables: int, equations: int, q: int, omega: float) -> float:
+    """log2 of gates; infinite where the solver does not apply."""
+    key = f"{estimator_version()} {solver} {variables} {equations} {q} {omega}"
+    if key not in _known_costs:
+        _known_costs[key] = _ask_estimator(solver, variables, equations, q, omega)
+    return _known_costs[key]
+
+
+@contextmanager
+def remembering_costs() -> Iterator[None]:
+    """Keeps the estimator's answers in the cache: the paper's sets take thousands of them."""
+    path = paths.cache_dir() / f"solving-costs-{digest(_SETTINGS_OF_SOLVER)[:12]}.json"
+    with suppress(OSError, ValueError):
+        _known_costs.update(TypeAdapter(dict[str, float]).validate_json(path.read_bytes()))
+    before = len(_known_costs)
+    try:
+        yield
+    finally:
+        if len(_known_costs) > before:
+            with suppress(SigscopeError):
+                write_atomically(path, json.dumps(_known_costs))

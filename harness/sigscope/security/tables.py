@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sigscope.results.estimate import Estimate, SystemAttack
 from sigscope.results.model import Results
+from sigscope.security.challenges import reaches
 from sigscope.tables import published
 from sigscope.tables.model import Cell, Number, Table, whole
 from sigscope.targets.target import titled
@@ -93,6 +94,19 @@ def differences(rows: Sequence[Estimate]) -> list[str]:
     return found
 
 
+def fragile_sets(rows: Sequence[Estimate]) -> list[str]:
+    """For each of the other assumptions, the sets that miss their level under it."""
+    misses: dict[str, list[str]] = {}
+    for row in rows:
+        for other in row.attacks[1:]:
+            goal = (row.goal_bits or 0) + other.gate_bits
+            if not reaches(other.bits, goal):
+                name = row.target.partition("/")[0]
+                miss = f"{name} ({bits_text(other.bits, goal)} of {goal} bits)"
+                misses.setdefault(describe(other), []).append(miss)
+    return [f"Below their level at {how}: {', '.join(sets)}." for how, sets in misses.items()]
+
+
 def describe(attack: SystemAttack) -> str:
     return f"ω = {attack.omega:g}{', linearising' if attack.linearise else ''}"
 
@@ -121,7 +135,7 @@ def _table2(rows: Sequence[Estimate]) -> Table:
     ]
     if main := next((row.attacks[0] for row in rows if row.attacks), None):
         notes.append(f"Bits are the cheaper of key recovery and forgery, at {describe(main)}.")
-        notes += differences(rows)
+        notes += [*differences(rows), *fragile_sets(rows)]
     return Table("table2", "Table 2: parameters, security and sizes", header, body, notes, 2)
 
 

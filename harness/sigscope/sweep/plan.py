@@ -9,10 +9,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sigscope.errors import SigscopeError, suggestion
-from sigscope.manifest.model import Family
+from sigscope.manifest.model import Caveat, Family
+from sigscope.results.estimate import Estimate
 from sigscope.security.model import Model
 from sigscope.security.powaff2 import Assumptions
 from sigscope.security.solvers import MissingEstimator
+from sigscope.security.tables import bits_text
 from sigscope.targets import catalog
 from sigscope.targets.resolve import resolve_word
 from sigscope.targets.target import Target, targets_of
@@ -39,8 +41,8 @@ def _named(name: str, candidates: Sequence[Target]) -> list[Target]:
     return list(filter(fits, candidates))
 
 
-def select(word: str, levels: Sequence[int], variants: Sequence[str]) -> list[Target]:
-    """The sets that SCHEME[/VARIANT] or a path names. Empty `levels` means all."""
+def select(word: str, variants: Sequence[str]) -> list[Target]:
+    """The sets that SCHEME[/VARIANT] or a path names."""
     name, _, own_variant = word.lower().partition("/")
     found = _named(name, catalog.builtin_targets())
     if not found:
@@ -59,18 +61,24 @@ def select(word: str, levels: Sequence[int], variants: Sequence[str]) -> list[Ta
         if not (matching := catalog.select(f"*/{glob}", found)):
             raise SigscopeError(f"{word} has no variant {glob}. It has: {', '.join(offered)}.")
         chosen += matching
-    return [each for each in chosen if not levels or each.parameters.get("level") in levels]
+    return chosen
 
 
 def select_all(
-    words: Sequence[str], levels: Sequence[int], variants: Sequence[str]
+    words: Sequence[str], levels: Sequence[int], variants: Sequence[str], *, lowest: bool = False
 ) -> list[Target]:
-    found = [target for word in words for target in select(word, levels, variants)]
-    if not found:
-        raise SigscopeError(
-            f"{', '.join(words)}: no set has the parameter level = "
-            f"{' or '.join(map(str, levels))}. Choose another --level."
-        )
+    """With no `levels`, each word gives all its sets, or those of its `lowest` level."""
+    found = []
+    for word in words:
+        sets = select(word, variants)
+        offered = sorted({each.parameters.get("level", 0) for each in sets})
+        wanted = levels or (offered[:1] if lowest else offered)
+        if not (chosen := [each for each in sets if each.parameters.get("level", 0) in wanted]):
+            has = ", ".join(str(level) for level in offered if level) or "none"
+            raise SigscopeError(
+                f"{word} has no set of level {' or '.join(map(str, levels))}. Its levels: {has}."
+            )
+        found += chosen
     return list({(target.id, target.documents[-1].path): target for target in found}.values())
 
 
@@ -174,3 +182,20 @@ def plan(sets: Sequence[Target], points: Sequence[Point], assumed: Assumptions) 
         for target in found or [chosen]:
             planned.setdefault((target.id, target.documents[-1].path), target)
     return list(planned.values())
+
+
+def with_security_warning(target: Target, estimated: Estimate) -> Target:
+    """Repetitions that the user chose may be too few, and results must then say so."""
+    if estimated.meets_goal or not target.off_table:
+        return target
+    if estimated.forgery_bits is None:
+        if estimated.meets_goal is False:
+            return target  # Its manifest calls it broken, and warns of that itself.
+        text = f"Its security was not estimated: {estimated.reason}."
+    else:
+        cost = bits_text(estimated.forgery_bits, estimated.goal_bits)
+        text = f"It misses 2^{estimated.goal_bits}. A forgery takes 2^{cost} hash calls."
+    *inner, own = target.documents
+    warnings = [*own.manifest.warnings, Caveat(text=text)]
+    own = replace(own, manifest=own.manifest.model_copy(update={"warnings": warnings}))
+    return replace(target, documents=(*inner, own))

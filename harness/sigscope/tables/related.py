@@ -106,6 +106,17 @@ def _ours(source: Source, target: str, figure: Published) -> tuple[float | None,
     return row.mean, units.unit_of(row.counter)
 
 
+def size_agreements(key: str, source: Source) -> list[bool]:
+    """For each published size of a measured set, whether ours is the same, as the paper rounds."""
+    found = []
+    for line in lines(key):
+        if line.target and line.figure.metric in _FIELD_OF_SIZE:
+            ours, unit = _ours(source, line.target, line.figure)
+            if ours is not None:
+                found.append(round(ours, 1 if unit == "kB" else 0) == line.figure.value)
+    return found
+
+
 def _amount(value: float | None, unit: str) -> Cell:
     return decimal(value) if unit in ("ms", "kB") and value is not None else whole(value)
 

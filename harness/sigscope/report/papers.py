@@ -1,0 +1,95 @@
+"""The sections that stand beside the papers: Table 1, parameters, Tables 3 to 5, related schemes."""
+
+from sigscope import units
+from sigscope.figures import others
+from sigscope.report.blocks import Picture, Section, commands_of
+from sigscope.results.base import OPS
+from sigscope.results.model import Benchmark, Results
+from sigscope.security.tables import estimate_tables
+from sigscope.tables import biscuit, published, related
+from sigscope.tables.gains import gains_table
+from sigscope.tables.model import Cell, Table, whole
+from sigscope.tables.source import Source, source_for
+from sigscope.targets.target import titled
+
+_SIZES = ("sk", "pk", "sig")
+
+
+def _rows_of(*sources: Source | None) -> list[Benchmark]:
+    return [row for source in sources if source for row in source.rows.values()]
+
+
+def _published_rows(number: str, metrics: tuple[str, ...]) -> dict[str, list[Cell]]:
+    schemes = (each.scheme for each in published.figures("biscuit") if each.table == number)
+    return {
+        scheme: [whole(published.figure("biscuit", number, scheme, m).value) for m in metrics]
+        for scheme in schemes
+    }
+
+
+def table1_section(results: Results) -> Section:
+    rows: list[list[Cell]] = [
+        [scheme, "published, other machine", "cycles", *cells]
+        for scheme, cells in _published_rows("1", (*OPS, *_SIZES)).items()
+    ]
+    variants = (biscuit.VARIANT_OF_TABLE["5"], biscuit.FASTEST_VARIANT)
+    targets = [f"{biscuit.SETS[0]}/{variant}" for variant in variants]
+    source = source_for(results, targets)
+    for target in targets:
+        if source and (sign := source.get(target, "sign")):
+            build = results.build_of(sign)
+            means = (row.mean if (row := source.get(target, op)) else None for op in OPS)
+            sizes = (build.sk_bytes, build.pk_bytes, build.sig_bytes)
+            name = titled(target, build.label)
+            rows.append([name, "measured", source.unit, *map(whole, (*means, *sizes))])
+    notes = ["Each published row is from its own authors' machine. Sizes are in bytes."]
+    if source:
+        notes.append(source.conditions(targets))
+        if source.unit != units.unit_of("cycles"):
+            notes.append(f"The measured {source.unit} do not compare with cycles.")
+    header = ["scheme", "source", "unit", *OPS, "sk", "pk", "signature"]
+    table = Table(
+        "table1", "Table 1: short level-I MPC-in-the-head schemes", header, rows, notes, 3
+    )
+    return Section("table1", "Other submissions", [table], commands_of(results, _rows_of(source)))
+
+
+def _published_table(number: str, metrics: tuple[str, ...], header: list[str], how: str) -> Table:
+    """Stands in for a table that the results lack."""
+    rows: list[list[Cell]] = [
+        [name, *row] for name, row in _published_rows(number, metrics).items()
+    ]
+    note = f"These are the paper's figures alone. `sigscope {how} --json FILE` regenerates them."
+    return Table(f"table{number}", f"Table {number}, as published", ["set", *header], rows, [note])
+
+
+def parameters_section(results: Results) -> Section:
+    tables = estimate_tables(results)
+    if not any(table.name == "table2" for table in tables):
+        header = ["bits", "sk bytes", "pk bytes", "signature bytes"]
+        tables.insert(0, _published_table("2", ("security", *_SIZES), header, "params"))
+    commands = commands_of(results, results.estimates)
+    return Section("parameters", "Parameters and security", [*tables], commands)
+
+
+def tables_section(results: Results) -> Section:
+    measured = {table.name: table for table in biscuit.paper_tables(results)}
+    metrics = (*OPS, *(f"{op}_memory" for op in OPS))
+    header = [*(f"{op} cycles" for op in OPS), *(f"{op} memory bytes" for op in OPS)]
+    tables = [
+        measured.get(f"table{number}") or _published_table(number, metrics, header, "tables")
+        for number in biscuit.VARIANT_OF_TABLE
+    ]
+    pictures = map(Picture.of, others.table_drawings(results))
+    gains, lanes = gains_table(results), biscuit.lanes_table(results)
+    fastest = biscuit.ids_of(biscuit.VARIANT_OF_TABLE["5"], biscuit.FASTEST_VARIANT)
+    rows = _rows_of(biscuit.paper_source(results), source_for(results, fastest) if lanes else None)
+    extras = [table for table in (gains, lanes) if table]
+    commands = commands_of(results, rows)
+    return Section("tables", "Speed and memory", [*tables, *pictures, *extras], commands)
+
+
+def related_section(results: Results) -> Section:
+    sources = (source_for(results, related.target_ids(key, full=True)) for key in related.papers())
+    commands = commands_of(results, _rows_of(*sources))
+    return Section("related", "Related papers", [*related.related_tables(results)], commands)
