@@ -1,0 +1,118 @@
+"""What BN++Rain, BN++LowMC and Helium+LowMC must all do."""
+
+from pathlib import Path
+
+import pytest
+
+from banquet.aes_proofs import (
+    COMPILERS_AND_LEVELS,
+    check_every_byte_counts,
+    flipped,
+    keyed_session,
+    slow,
+)
+from sigscope.runner.faults import TargetFault
+from support import SANITIZERS, c_program, need_isa, need_tool, run_program, sigscope
+
+DRIVER = Path(__file__).with_name("views_driver.c")
+TINY = ["bnpp-rain3-n5-t2", "bnpp-lowmc-n5-t2", "helium-lowmc-n5-t2"]
+
+
+def driver(target, isa, *cflags, cc=None):
+    return c_program(DRIVER, target, isa, cc=cc, cflags=[*cflags, "-Wl,--wrap=sgs_lowmc_witness"])
+
+
+@pytest.mark.parametrize(
+    "target", [*TINY, slow("bnpp-rain4-n5-t2"), slow("helium-lowmc-n5-t2/compat")]
+)
+def test_every_byte_counts(target):
+    check_every_byte_counts(target)
+
+
+@pytest.mark.parametrize("target", TINY[1:])
+def test_padding_bits_count(target):
+    """Two repetitions leave the top two bits of the packed elements unused."""
+    with keyed_session(target) as (session, pk, sk):
+        signed = session.sign(b"", sk)
+        assert signed[-1] < 0x40
+        assert session.open(signed, pk) == b""
+        for bit in (0x40, 0x80):
+            padded = signed[:-1] + bytes([signed[-1] | bit])
+            assert session.open(padded, pk) is None
+            assert session.open(padded + b"\0", pk) is None
+
+
+@pytest.mark.parametrize("target", TINY)
+def test_a_key_that_does_not_fit_its_public_half_is_refused(target):
+    with keyed_session(target) as (session, _, sk):
+        for offset in (0, len(sk) // 2, len(sk) - 1):
+            with pytest.raises(TargetFault, match="returned an error"):
+                session.sign(b"message", flipped(sk, offset))
+
+
+def test_a_signer_that_derives_its_views_twice():
+    """These views are past the 16 MiB that the signer keeps."""
+    with keyed_session("bnpp-rain3-n40000-t3") as (session, pk, sk):
+        assert session.open(session.sign(b"message", sk), pk) == b"message"
+
+
+@pytest.mark.parametrize(
+    ("target", "isa"),
+    [
+        ("bnpp-rain4-n107-t3", "avx2"),
+        slow("bnpp-rain3-n2-t1", "avx512"),
+        slow("bnpp-rain3-n256-t9", "avx512"),
+        slow("bnpp-rain4-n3-t9", "portable"),
+        slow("bnpp-lowmc-n37-t3", "avx2"),
+        slow("bnpp-lowmc-n300-t2", "avx512"),
+        slow("bnpp-lowmc-n17-t1", "portable"),
+        slow("helium-lowmc-n37-t3", "avx2"),
+        slow("helium-lowmc-n64-t2/compat", "avx512"),
+        slow("helium-lowmc-n2-t1", "portable"),
+    ],
+)
+def test_under_sanitizers(target, isa):
+    program = driver(target, isa, *SANITIZERS)
+    for check in ("round-trip", "false-statements", "field", "backlog"):
+        run_program(program, check)
+
+
+def check_wipe_reaches_deepest_frame(program):
+    used, wiped = map(int, run_program(program, "stack-depth").split())
+    assert 1024 < used < wiped - 1024
+
+
+@pytest.mark.parametrize("target", TINY[1:])
+def test_false_products_are_rejected_and_the_stack_is_wiped(target):
+    program = driver(target, None)
+    run_program(program, "false-statements")
+    check_wipe_reaches_deepest_frame(program)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "target", ["bnpp-rain4-n33-t2", "bnpp-lowmc-n33-t2", "helium-lowmc-n33-t2"]
+)
+@pytest.mark.parametrize("isa", ["portable", "avx2", "avx512"])
+@pytest.mark.parametrize(("cc", "level"), COMPILERS_AND_LEVELS)
+def test_secrets_with_every_compiler(target, isa, cc, level):
+    program = driver(target, isa, level, cc=need_tool(cc))
+    check_wipe_reaches_deepest_frame(program)
+    # valgrind cannot run AVX-512.
+    memcheck = [] if isa == "avx512" else [need_tool("valgrind"), "-q", "--error-exitcode=1"]
+    run_program(*memcheck, program, "round-trip")
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "bnpp-rain4-n57",
+        "bnpp-lowmc-n57",
+        "helium-lowmc-n57",
+        *(slow(f"{name}-n256") for name in ("bnpp-rain4", "bnpp-lowmc", "helium-lowmc")),
+    ],
+)
+def test_audits_pass(target):
+    need_isa("avx2")
+    need_tool("valgrind")
+    sigscope("audit", target, "--isa", "avx2", "--engine", "taint,residue", "--runs", 1)
