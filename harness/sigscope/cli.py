@@ -27,6 +27,10 @@ class _Commands(click.Group):
                 return None
             ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, names)}")
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        if ctx.resilient_parsing:
+            from sigscope.targets.completion import complete_targets
+
+            complete_targets(command)
         return command
 
 

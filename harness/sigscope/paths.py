@@ -25,6 +25,12 @@ def xkcp_dir() -> Path:
     raise SigscopeError("XKCP is missing. Run `make setup`, or set XKCP_DIR to a checkout of it.")
 
 
+def packaged_revision() -> str | None:
+    """The commit that an installed package was built from. A checkout has none: ask git."""
+    recorded = _DATA / "REVISION"
+    return (recorded.read_text() or None) if recorded.is_file() else None
+
+
 def cache_dir() -> Path:
     if chosen := os.environ.get("SIGSCOPE_CACHE"):
         return Path(chosen).absolute()

@@ -49,7 +49,7 @@ class Recorder:
             command=["sigscope", *sys.argv[1:]],
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             version=__version__,
-            revision=source_revision(paths.IMPL),
+            revision=paths.packaged_revision() or source_revision(paths.IMPL),
             machine=self._machine_id,
             seed=options.seed,
             pinned_cpu=self.cpu,

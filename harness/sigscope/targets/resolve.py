@@ -44,6 +44,11 @@ def _prebuilt(path: Path) -> list[Target]:
     return described or targets_of((Document(folder / path.name, folder, manifest),))
 
 
+def automatic_import(folder: Path) -> Target:
+    """The folder as it is with no manifest."""
+    return targets_of((Document(folder / FILE_NAME, folder, Manifest()),))[0]
+
+
 def _in_folder(folder: Path) -> list[Target]:
     if (manifest := in_any_case(folder / FILE_NAME)).is_file():
         return targets_of(load(manifest))
@@ -51,7 +56,7 @@ def _in_folder(folder: Path) -> list[Target]:
     if libraries and not sources_in(folder):
         return [target for path in sorted(libraries.values()) for target in _prebuilt(path)]
     if (folder / API_HEADER).is_file():
-        return targets_of((Document(folder / FILE_NAME, folder, Manifest()),))
+        return [automatic_import(folder)]
     return []
 
 
