@@ -34,6 +34,19 @@ SGS_INLINE void sgs_lanes_permute(sgs_lanes state[SGS_KECCAK_WORDS]) {
 #endif
 }
 
+/* A last permutation, of which only the first `bytes` will be read. The rest is meaningless. */
+SGS_INLINE void sgs_lanes_permute_last(sgs_lanes state[SGS_KECCAK_WORDS], size_t bytes) {
+    if (SGS_LANES == 1 || bytes > 8 * SGS_KECCAK_HEAD_WORDS) {
+        sgs_lanes_permute(state);
+        return;
+    }
+#if SGS_LANES == 8
+    sgs_keccak_x8_head(state);
+#elif SGS_LANES == 4
+    sgs_keccak_x4_head(state);
+#endif
+}
+
 SGS_INLINE void sgs_lanes_clear(sgs_lanes *words, size_t count) {
     /* An opaque zero: GCC would turn the stores into REP STOS, which is slow to start. */
     uint64_t zero = 0;

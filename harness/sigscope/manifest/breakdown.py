@@ -1,7 +1,10 @@
-"""The [breakdown] table."""
+"""The [breakdown] table, which docs/breakdown.md describes."""
 
 from sigscope.manifest.base import Section
 
 
 class BreakdownRules(Section):
-    pass
+    """Patterns for the names of functions and of source files. None leaves the default."""
+
+    hashing: list[str] | None = None
+    field: list[str] | None = None

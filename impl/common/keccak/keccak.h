@@ -5,7 +5,8 @@
  *
  *   SGS_KECCAK_AVX2            scalar with BMI for one lane, times4 for several
  *   SGS_KECCAK_AVX512          times8 for several lanes, and its rounds on narrow registers for one
- *   SGS_KECCAK_ONE_LANE_AVX2   AVX2 assembly for one lane, as in the Biscuit paper
+ *   SGS_KECCAK_ONE_LANE_AVX2   AVX2 assembly for one lane, as in the Biscuit paper; it may
+ *                              stand alone, or replace the scalar code of SGS_KECCAK_AVX2
  */
 #ifndef SGS_KECCAK_H
 #define SGS_KECCAK_H
@@ -18,6 +19,7 @@
 
 enum {
     SGS_KECCAK_WORDS = 25,
+    SGS_KECCAK_HEAD_WORDS = 8,
     /* Bytes in a block. SHA3-256 has the rate of SHAKE256. */
     SGS_SHAKE128_RATE = 168,
     SGS_SHAKE256_RATE = 136,
@@ -38,6 +40,9 @@ void sgs_keccak_avx2(uint64_t state[SGS_KECCAK_WORDS]);
 /* 25 aligned vectors: element k of vector i is word i of state k. */
 void sgs_keccak_x4(void *states);
 void sgs_keccak_x8(void *states);
+/* The same for the first SGS_KECCAK_HEAD_WORDS only, which spares most of the last round. */
+void sgs_keccak_x4_head(void *states);
+void sgs_keccak_x8_head(void *states);
 
 #pragma GCC visibility pop
 

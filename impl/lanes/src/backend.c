@@ -5,11 +5,13 @@
 #include "sign.h"
 #include "verify.h"
 
-/* How deep the calls below each entry point go, with room to spare. */
-enum {
-    KEYGEN_BURN_BYTES = 4096,
-    SIGN_BURN_BYTES = 6144,
-};
+/* How deep the calls below each entry point go, with room to spare. Unoptimised code gives every
+ * temporary a slot. tests/lanes/burn.c checks that the burn is deep enough. */
+#ifdef __OPTIMIZE__
+enum { KEYGEN_BURN_BYTES = 1024 + 72 * EQUATIONS, SIGN_BURN_BYTES = 4096 + 72 * EQUATIONS };
+#else
+enum { KEYGEN_BURN_BYTES = 12288 + 72 * EQUATIONS, SIGN_BURN_BYTES = 81920 + 72 * EQUATIONS };
+#endif
 
 static void backend_keygen(uint8_t *pk, uint8_t *sk, const uint8_t *seeds) {
     generate_keys((sgs_biscuit_public_key *)pk, sk, seeds);
@@ -30,5 +32,4 @@ static bool backend_verify(const uint8_t *signature, const uint8_t *message, siz
                   (const sgs_biscuit_public_key *)pk);
 }
 
-const sgs_backend SGS_THIS_BACKEND = {SGS_THIS_BACKEND_NAME, backend_keygen, backend_sign,
-                                      backend_verify};
+const sgs_backend SGS_THIS_BACKEND = {backend_keygen, backend_sign, backend_verify};

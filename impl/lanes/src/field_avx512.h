@@ -15,6 +15,10 @@ typedef uint64_t field_factor;
 typedef sgs_lanes field_operand;
 
 SGS_INLINE sgs_lanes field_apply(sgs_lanes matrices, sgs_lanes vector) {
+#ifdef __clang__
+    /* Clang 19 would fold a broadcast load into the instruction, and encode its offset wrongly. */
+    __asm__("" : "+v"(matrices));
+#endif
     return (sgs_lanes)_mm512_gf2p8affine_epi64_epi8((__m512i)vector, (__m512i)matrices, 0);
 }
 

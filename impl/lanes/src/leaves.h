@@ -71,7 +71,7 @@ SGS_INLINE void hash_node(const void *prefix, sgs_lanes state[SGS_KECCAK_WORDS],
                           sgs_lanes position) {
     build_block(state, SGS_BISCUIT_DOMAIN_NODE, prefix, repetition | level << 16 | position << 32,
                 6, seeds);
-    sgs_lanes_permute(state);
+    sgs_lanes_permute_last(state, 2 * SEED_BYTES);
 }
 
 /* Not inlined: the compiler would keep a copy of a tape's block for the commitment. */

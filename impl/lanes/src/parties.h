@@ -44,6 +44,16 @@ static void parties_start(parties *self, const tree_source *source, const uint8_
     rider_start(&self->h1, self->h1_queue, sizeof self->h1_queue);
 }
 
+/* Permutation number `block` of a step. The parties will need no more than `bytes` of the state. */
+SGS_INLINE void permute_step(sgs_lanes state[SGS_KECCAK_WORDS], size_t bytes, rider *const *riders,
+                             size_t rider_count, size_t block) {
+    if (SGS_LANES > 1 && rider_count > 0) {
+        permute_with_riders(state, riders, rider_count, block);
+    } else {
+        sgs_lanes_permute_last(state, bytes);
+    }
+}
+
 /* Derives each lane's tape, and leaves its commitment at the start of `state`. The riders, if any,
  * take the last lanes. */
 SGS_INLINE void derive_parties(tape tapes[SGS_LANES], sgs_lanes state[SGS_KECCAK_WORDS],
@@ -53,11 +63,11 @@ SGS_INLINE void derive_parties(tape tapes[SGS_LANES], sgs_lanes state[SGS_KECCAK
     SGS_UNROLL
     for (size_t block = 0; block < TAPE_BLOCKS; block++) {
         const size_t words = SGS_WORDS(LEAST(RATE, TAPE_BYTES - block * RATE));
-        permute_with_riders(state, riders, rider_count, block);
+        permute_step(state, 8 * words, riders, rider_count, block);
         sgs_lanes_store((uint8_t *)tapes + block * RATE, sizeof *tapes, 8 * words, state);
     }
     build_leaf_block(state, SGS_BISCUIT_DOMAIN_COMMITMENT, prefix, leaves);
-    permute_with_riders(state, riders, rider_count, TAPE_BLOCKS);
+    permute_step(state, HASH_BYTES, riders, rider_count, TAPE_BLOCKS);
 }
 
 static SGS_NOINLINE void parties_step(parties *self) {

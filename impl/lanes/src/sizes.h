@@ -14,6 +14,7 @@
 #endif
 
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 
 enum {

@@ -16,7 +16,7 @@ enum {
     ROW_GROUP = 8, /* rows that give each column a word */
     ROW_VECTORS = CEIL_DIV(VARIABLES, VECTOR_BYTES),
     COLUMN_VECTORS = CEIL_DIV(ROWS, VECTOR_BYTES),
-    MOST_IMAGES = DEPTH + 1 > SGS_LANES ? DEPTH + 1 : SGS_LANES,
+    MOST_IMAGES = MOST(DEPTH + 1, SGS_LANES),
 };
 
 /* One m-vector for each map. */

@@ -2,7 +2,7 @@
 #include "backend.h"
 
 const char *sigscope_backend(void) {
-    return sgs_choose_backend()->name;
+    return sgs_isa_name(sgs_choose_isa());
 }
 
 void sgs_biscuit_keygen(uint8_t pk[SGS_BISCUIT_PK_BYTES], uint8_t sk[SGS_BISCUIT_SK_BYTES],

@@ -10,7 +10,7 @@ typedef struct {
     public_system system;
     sgs_shake epsilons;
     rider h2;
-    uint8_t h2_queue[TAPE_BLOCKS * RATE + sizeof(check_values)];
+    uint8_t h2_queue[2 * RATE + sizeof(check_values)];
     uint16_t hidden[REPETITIONS];
 } verifier;
 

@@ -1,0 +1,35 @@
+/* The choice between back ends. With SGS_LANES_DISPATCH all three are linked and the CPU decides.
+ * Without it there is only the one that keccak.h's macros name. */
+#ifndef SGS_LANES_CPU_H
+#define SGS_LANES_CPU_H
+
+typedef enum { SGS_ISA_PORTABLE, SGS_ISA_AVX2, SGS_ISA_AVX512 } sgs_isa;
+
+/* The compiler's run-time library reads CPUID once, before main(), and also checks that the
+ * operating system saves the wide registers. So there is nothing to cache here. */
+static inline sgs_isa sgs_choose_isa(void) {
+#if defined(SGS_LANES_DISPATCH)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
+        !__builtin_cpu_supports("bmi2")) {
+        return SGS_ISA_PORTABLE;
+    }
+    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512vl") ||
+        !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
+        !__builtin_cpu_supports("avx512vbmi") || !__builtin_cpu_supports("gfni")) {
+        return SGS_ISA_AVX2;
+    }
+    return SGS_ISA_AVX512;
+#elif defined(SGS_KECCAK_AVX512)
+    return SGS_ISA_AVX512;
+#elif defined(SGS_KECCAK_AVX2)
+    return SGS_ISA_AVX2;
+#else
+    return SGS_ISA_PORTABLE;
+#endif
+}
+
+static inline const char *sgs_isa_name(sgs_isa isa) {
+    return isa == SGS_ISA_AVX512 ? "avx512" : isa == SGS_ISA_AVX2 ? "avx2" : "portable";
+}
+
+#endif
