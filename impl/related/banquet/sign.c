@@ -6,6 +6,7 @@ typedef struct {
     sgs_bytes tapes[REPETITIONS][SGS_GROUPS][TAPE_ROWS];
     uint8_t tape_sums[REPETITIONS][TAPE_ROWS];
     sgs_seeds seeds;
+    sgs_backlog backlog;
     sgs_aes_witness witness;
     sgs_banquet_columns columns;
     sgs_banquet_challenges challenges;
@@ -73,6 +74,7 @@ void sgs_scheme_sign(void *work, uint8_t signature[SGS_SCHEME_SIGNATURE_BYTES],
     memcpy(out->salt, self->seeds.salt, sizeof out->salt);
 
     sgs_banquet_start_first_digest(&transcript, out->salt, pk, message, message_bytes);
+    sgs_seeds_carry(&self->seeds, &transcript, &self->backlog);
     for (size_t e = 0; e < REPETITIONS; e++) {
         share_witness(self, &out->proofs[e], e, sk);
         sgs_banquet_hash_first_view(&transcript, &self->first_view, &out->proofs[e]);

@@ -3,6 +3,7 @@
 typedef struct {
     sgs_bytes tape[TAPE_ROWS];
     sgs_seeds seeds;
+    sgs_backlog first_backlog, third_backlog;
     sgs_banquet_challenges challenges;
     sgs_aes_shares aes;
     sgs_banquet_evaluation evaluation;
@@ -84,6 +85,8 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
     sgs_transcript first, third;
     sgs_banquet_start_first_digest(&first, in->salt, pk, message, message_bytes);
     sgs_transcript_chain(&third, 3, in->salt, second_digest);
+    sgs_seeds_carry(&self->seeds, &first, &self->first_backlog);
+    sgs_seeds_carry(&self->seeds, &third, &self->third_backlog);
     for (size_t e = 0; e < REPETITIONS; e++) {
         replay_parties(self, &in->proofs[e], e, pk);
         infer_hidden_party(self, &in->proofs[e], hidden[e], pk);

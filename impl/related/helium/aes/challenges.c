@@ -1,7 +1,7 @@
 #include "helium_aes.h"
 
 void sgs_helium_first_digest(uint8_t digest[DIGEST_BYTES], sgs_helium_commitments *scratch,
-                             const sgs_seeds *seeds, const sgs_helium_signature *signature,
+                             sgs_seeds *seeds, const sgs_helium_signature *signature,
                              const uint8_t pk[SGS_SCHEME_PK_BYTES], const uint8_t *message,
                              size_t message_bytes) {
     sgs_transcript transcript;
@@ -9,9 +9,10 @@ void sgs_helium_first_digest(uint8_t digest[DIGEST_BYTES], sgs_helium_commitment
     sgs_transcript_add(&transcript, message, message_bytes);
     sgs_transcript_add(&transcript, pk, SGS_SCHEME_PK_BYTES);
     sgs_transcript_add(&transcript, signature->salt, sizeof signature->salt);
+    sgs_seeds_carry(seeds, &transcript, &scratch->backlog);
     for (size_t e = 0; e < REPETITIONS; e++) {
-        sgs_seeds_commit(seeds, (uint8_t *)scratch, DIGEST_BYTES, e, 0, PARTIES);
-        sgs_transcript_add(&transcript, scratch, sizeof *scratch);
+        sgs_seeds_commit(seeds, (uint8_t *)scratch->parties, DIGEST_BYTES, e, 0, PARTIES);
+        sgs_transcript_add(&transcript, scratch->parties, sizeof scratch->parties);
         sgs_transcript_add(&transcript, &signature->proofs[e].offsets, sizeof(sgs_helium_offsets));
     }
     sgs_transcript_finish(&transcript, digest);

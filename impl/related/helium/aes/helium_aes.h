@@ -61,11 +61,12 @@ _Static_assert(sizeof(sgs_helium_signature) == SGS_SCHEME_SIGNATURE_BYTES, "no p
 /* challenges.c: the Fiat-Shamir steps. */
 
 typedef struct {
+    sgs_backlog backlog;
     uint8_t parties[PARTIES][DIGEST_BYTES];
 } sgs_helium_commitments;
 
 void sgs_helium_first_digest(uint8_t digest[DIGEST_BYTES], sgs_helium_commitments *scratch,
-                             const sgs_seeds *seeds, const sgs_helium_signature *signature,
+                             sgs_seeds *seeds, const sgs_helium_signature *signature,
                              const uint8_t pk[SGS_SCHEME_PK_BYTES], const uint8_t *message,
                              size_t message_bytes);
 void sgs_helium_second_digest(uint8_t digest[DIGEST_BYTES], const sgs_helium_signature *signature);

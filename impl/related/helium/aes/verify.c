@@ -4,6 +4,7 @@ typedef struct {
     sgs_helium_group groups[SGS_GROUPS];
     sgs_helium_scratch scratch;
     sgs_seeds seeds;
+    sgs_backlog backlog;
     sgs_helium_commitments commitments;
     sgs_helium_response responses[PARTIES];
 } verifier;
@@ -54,6 +55,7 @@ int sgs_scheme_verify(void *work, const uint8_t signature[SGS_SCHEME_SIGNATURE_B
     sgs_challenge_start(&point_stream, in->first_digest);
     sgs_challenge_start(&epsilon_stream, second_digest);
     sgs_transcript_chain(&transcript, 3, in->salt, second_digest);
+    sgs_seeds_carry(&self->seeds, &transcript, &self->backlog);
     for (size_t e = 0; e < REPETITIONS; e++) {
         sgs_ext point, epsilons[HALVES];
         sgs_helium_draw(&point, 1, &point_stream);
