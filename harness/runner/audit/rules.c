@@ -1,7 +1,10 @@
+#define _GNU_SOURCE
 #include "rules.h"
 #include "random.h"
 #include "runner.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 
 #define ANY UINT64_MAX
@@ -17,7 +20,7 @@ typedef struct {
     uint64_t rule, op, call, start, end;
 } random_rule;
 typedef struct {
-    uint64_t rule, from_anchor, moment, slot, offset, bytes, bytes_slot;
+    uint64_t rule, file, function, moment, slot, offset, bytes, bytes_slot;
 } hook;
 
 static span secret_sk[MAX_ROWS];
@@ -46,12 +49,24 @@ static size_t read_table(const char *name, void *table, size_t row_bytes) {
     return rows;
 }
 
+static uintptr_t load_address(const char *path) {
+    void *handle = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    struct link_map *map;
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) != 0) {
+        sgs_fail("%s holds a rule's function, but is not loaded", path);
+    }
+    return map->l_addr;
+}
+
 void sgs_rules_open(const sgs_target *target, sgs_observer observer) {
     ruled = target;
     listener = observer;
     secret_sk_count = read_table("secret_sk", secret_sk, sizeof *secret_sk);
     public_random_count = read_table("public_random", public_random, sizeof *public_random);
     hook_count = read_table("hook", hooks, sizeof *hooks);
+    for (size_t i = 0; i < hook_count; i++) {
+        hooks[i].function += load_address(sgs_option("code_file", hooks[i].file));
+    }
 }
 
 static bool rules_apply(void) {
@@ -110,13 +125,9 @@ int randombytes(uint8_t *out, size_t size) {
     return 0;
 }
 
-static bool is_on(const hook *rule, uintptr_t function) {
-    return (uintptr_t)ruled->sign + rule->from_anchor == function;
-}
-
 bool sgs_rules_has_hook(uintptr_t function) {
     for (size_t i = 0; i < hook_count; i++) {
-        if (is_on(&hooks[i], function)) {
+        if (hooks[i].function == function) {
             return true;
         }
     }
@@ -126,7 +137,7 @@ bool sgs_rules_has_hook(uintptr_t function) {
 static void apply_hooks(const sgs_call *call, uint64_t moment, uint64_t *result) {
     for (size_t i = 0; rules_apply() && i < hook_count; i++) {
         const hook *rule = &hooks[i];
-        if (rule->moment != moment || !is_on(rule, call->function)) {
+        if (rule->moment != moment || rule->function != call->function) {
             continue;
         }
         if (moment == ON_RESULT) {

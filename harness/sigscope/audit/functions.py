@@ -18,9 +18,6 @@ from elftools.elf.elffile import ELFFile
 from sigscope.audit.source import function_symbols
 from sigscope.build.library import Library
 
-ANCHOR = "sigscope_target_sign"
-"""The runner finds functions by their distance from this one."""
-
 _DW_OP_REG0 = 0x50
 _DW_CC_NOCALL = 3
 # DWARF's numbers of rdi, rsi, rdx, rcx, r8 and r9.
@@ -33,8 +30,9 @@ class Entry:
     """One copy of a function."""
 
     symbol: str
-    from_anchor: int
-    """Modulo 2^64."""
+    file: int
+    """An index into the library's code_paths."""
+    address: int
     reshaped: bool
     slots: dict[int, int] = field(default_factory=dict)
 
@@ -57,18 +55,17 @@ class _Debug:
 
 
 def find_function(library: Library, pattern: str) -> Function:
-    symbols = function_symbols(library.path)
-    anchor = next(symbol.address for symbol in symbols if symbol.name == ANCHOR)
-    debug = _read_debug(library.path)
-    entries = {}
-    for symbol in symbols:
-        name, dot, suffix = symbol.name.partition(".")
-        if fnmatchcase(name, pattern) and _CLONE.fullmatch(dot + suffix):
-            reshaped = bool(suffix) or symbol.address in debug.reshaped
-            distance = (symbol.address - anchor) % 2**64
-            slots = debug.slots.get(symbol.address, {})
-            entries[symbol.address] = Entry(symbol.name, distance, reshaped, slots)
-    inlined = any(fnmatchcase(name, pattern) for name in debug.inlined)
+    entries, inlined = {}, False
+    for file, path in enumerate(library.code_paths):
+        debug = _read_debug(path)
+        inlined |= any(fnmatchcase(name, pattern) for name in debug.inlined)
+        for symbol in function_symbols(path):
+            name, dot, suffix = symbol.name.partition(".")
+            if fnmatchcase(name, pattern) and _CLONE.fullmatch(dot + suffix):
+                address = symbol.address
+                reshaped = bool(suffix) or address in debug.reshaped
+                slots = debug.slots.get(address, {})
+                entries[file, address] = Entry(symbol.name, file, address, reshaped, slots)
     return Function(tuple(entries.values()), inlined)
 
 

@@ -91,7 +91,8 @@ class Rules:
             ],
             "hook": list(self._hooks(op)),
         }
-        return {name: [",".join(map(str, row)) for row in rows] for name, rows in tables.items()}
+        rows = {name: [",".join(map(str, row)) for row in each] for name, each in tables.items()}
+        return rows | {"code_file": list(map(str, self._library.code_paths))}
 
     def hooked_entries(self, op: AuditedOp) -> list[Entry]:
         rules = self.of_kind(FunctionRule, op)
@@ -100,11 +101,12 @@ class Rules:
     def _hooks(self, op: AuditedOp) -> Iterator[tuple[int, ...]]:
         for index, rule in self.of_kind(FunctionRule, op):
             for entry in self.functions[index].entries:
+                place = (index, entry.file, entry.address)
                 if not isinstance(rule, PublicArgument):
-                    yield index, entry.from_anchor, _MOMENTS.index("result"), 0, 0, 0, _ANY
+                    yield *place, _MOMENTS.index("result"), 0, 0, 0, _ANY
                 elif slots := _slots(rule, entry):
-                    place = (entry.from_anchor, _MOMENTS.index(rule.when))
-                    yield index, *place, slots[0], rule.offset, rule.bytes or 0, slots[1]
+                    moment = _MOMENTS.index(rule.when)
+                    yield *place, moment, slots[0], rule.offset, rule.bytes or 0, slots[1]
 
     def escapes(self, index: int) -> bool:
         """Whether some calls of this rule's function cannot be hooked."""

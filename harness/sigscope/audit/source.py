@@ -29,7 +29,6 @@ class Symbol:
     address: int
     size: int
     name: str
-    exported: bool
 
 
 @functools.cache
@@ -38,12 +37,7 @@ def function_symbols(binary: Path) -> list[Symbol]:
     with binary.open("rb") as file:
         tables = [s for s in ELFFile(file).iter_sections() if isinstance(s, SymbolTableSection)]
         found = {
-            Symbol(
-                symbol["st_value"],
-                symbol["st_size"],
-                symbol.name,
-                symbol["st_info"]["bind"] != "STB_LOCAL",
-            )
+            Symbol(symbol["st_value"], symbol["st_size"], symbol.name)
             for table in tables
             for symbol in table.iter_symbols()
             if symbol["st_info"]["type"] in ("STT_FUNC", "STT_NOTYPE")

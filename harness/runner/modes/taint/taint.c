@@ -13,6 +13,8 @@
 
 /* valgrind.h: VG_USERREQ__CHANGE_ERR_DISABLEMENT, which adds its argument to a count. */
 #define REQUEST_MUTE 0x1801
+/* valgrind.h: VG_USERREQ__CLO_CHANGE. */
+#define REQUEST_OPTION 0x1203
 
 enum { MAX_FOREIGN_MARKS = 256 };
 
@@ -83,6 +85,8 @@ static bool audit(const sgs_target *target, uint64_t keys) {
 
 void sgs_run_mode(void) {
     mute(1);
+    /* --xml turns the search for heap leaks on, and it would read all of the large stack. */
+    sigscope_mark(REQUEST_OPTION, "--leak-check=no", 0, "", "", 0);
     const sgs_target target = sgs_target_load(0);
     const sgs_target control = sgs_target_load(1);
     sgs_report_objects();

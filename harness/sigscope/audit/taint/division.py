@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sigscope.audit.taint.disassembly import PROBE_TAG, disassemble
-from sigscope.build.cache import cached, digest
+from sigscope.build.cache import cached_files
 from sigscope.build.compile import BuildError, compile_unit
 from sigscope.build.library import Library, link_library
 from sigscope.build.tools import Compiler
@@ -93,13 +93,10 @@ def _probed_object(compiler: Compiler, unit: Unit) -> Path:
         if not disassemble(original).bare_divisions:
             return original
         text = with_probes(_assembly_of(compiler, unit))
-
-        def write(output: Path) -> list[Path]:
-            output.write_bytes(os.fsencode(text))
-            return []
-
         extra = Settings(include_dirs=(unit.source.parent,), flags=("-w", "-x", "assembler"))
-        probed = Unit(cached(["probes", digest(text)], ".s", write), unit.settings + extra)
+        probed = Unit(
+            cached_files({"probed.s": os.fsencode(text)}) / "probed.s", unit.settings + extra
+        )
         return compile_unit(compiler, probed)
     except SigscopeError:
         return original

@@ -26,7 +26,6 @@ _FLAGS = (
     "--error-limit=no",
     "--quiet",
     "--vgdb=no",
-    "--leak-check=no",
     "--read-inline-info=no",
     "--num-callers=24",
     "--sigill-diagnostics=yes",
