@@ -21,6 +21,7 @@ static const uint8_t SEQUENCE[SGS_MARK_BYTES] = {0x48, 0xc1, 0xc7, 0x03, 0x48, 0
                                                  0xc7, 0x33, 0x48, 0x87, 0xdb};
 
 static sgs_mark notes[MAX_NOTES];
+static const uint8_t *note_sites[MAX_NOTES];
 static size_t note_count;
 
 /* Byte by byte, so that it reads nothing past a shorter instruction. */
@@ -98,15 +99,17 @@ void sgs_trap_marks(void (*on_mark)(const sgs_mark *mark, const uint8_t *site)) 
 
 #endif
 
-void sgs_note_mark(const sgs_mark *mark) {
-    if (mark->code != SIGSCOPE_REQUEST_DECLASSIFY || !mark->file || note_count == MAX_NOTES) {
+void sgs_note_mark(const sgs_mark *mark, const uint8_t *site) {
+    if (mark->code != SIGSCOPE_REQUEST_DECLASSIFY || note_count == MAX_NOTES) {
         return;
     }
     for (size_t i = 0; i < note_count; i++) {
-        if (notes[i].file == mark->file && notes[i].line == mark->line) {
+        if (mark->file ? notes[i].file == mark->file && notes[i].line == mark->line
+                       : note_sites[i] == site) {
             return;
         }
     }
+    note_sites[note_count] = site;
     notes[note_count++] = *mark;
 }
 
@@ -117,6 +120,11 @@ static void emit_text(const char *event, const char text[MAX_TEXT], int length) 
 void sgs_report_marks(void) {
     static char text[MAX_TEXT];
     for (const sgs_mark *mark = notes; mark < notes + note_count; mark++) {
+        if (!mark->file) {
+            sgs_emit("\"event\":\"foreign_mark\",\"site\":%" PRIuPTR,
+                     (uintptr_t)note_sites[mark - notes]);
+            continue;
+        }
         emit_text("mark", text,
                   snprintf(text, sizeof text, "%s%c%" PRIuPTR "%c%s", mark->file, 0, mark->line, 0,
                            mark->reason));

@@ -26,8 +26,10 @@ bool sgs_is_mark(const uint8_t *instruction);
 void sgs_trap_marks(void (*on_mark)(const sgs_mark *mark, const uint8_t *site));
 
 /* Remembers a declassification's reason, once for each line. Safe in a signal handler. */
-void sgs_note_mark(const sgs_mark *mark);
-/* Sends them, as events "mark" whose bytes are the file, the line and the reason, 0 between. */
+void sgs_note_mark(const sgs_mark *mark, const uint8_t *site);
+/* Sends them, as events "mark" whose bytes are the file, the line and the reason, 0 between. One
+ * made with valgrind's own macros has none of these, and is sent as "foreign_mark" with its site.
+ */
 void sgs_report_marks(void);
 
 /* Sends an event "object" for each loaded file: its load address, start and end, then its path. */

@@ -54,8 +54,8 @@ def fired_rules(events: Iterable[Event]) -> set[int]:
     return {event["rule"] for event in events if event["event"] == "fired"}
 
 
-def fired_marks(events: Iterable[Event]) -> list[Declassification]:
-    """From sgs_report_marks()."""
+def fired_marks(events: Sequence[Event]) -> list[Declassification]:
+    """From sgs_report_marks() and sgs_report_objects()."""
     marks = {}
     for event in events:
         if event["event"] == "mark":
@@ -63,7 +63,11 @@ def fired_marks(events: Iterable[Event]) -> list[Declassification]:
             what = f"{shown_path(os.fsdecode(file))}:{int(line)}"
             reason = reason.decode(errors="replace")
             marks[what] = Declassification(source="mark", what=what, reason=reason)
-    return list(marks.values())
+    sites = [[event["site"]] for event in events if event["event"] == "foreign_mark"]
+    places = {frames[0].place for frames in AddressSpace(events).frames(sites) if frames}
+    reason = "the code calls VALGRIND_MAKE_MEM_DEFINED"
+    foreign = [Declassification(source="mark", what=at, reason=reason) for at in sorted(places)]
+    return [*marks.values(), *foreign]
 
 
 @dataclass(frozen=True)

@@ -4,4 +4,9 @@ from sigscope.results.base import Entry
 
 
 class TraceDetail(Entry):
-    pass
+    secrets: int | None = None
+    """How many were tried."""
+    instructions: int | None = None
+    """That the call ran with the first secret. Every one of them was traced."""
+    passed_over: list[str] = []
+    """What ran during the call and was not traced."""

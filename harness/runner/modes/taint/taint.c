@@ -9,16 +9,10 @@
 #include "runner.h"
 #include "wrapper.h"
 
-#include <inttypes.h>
-
 /* valgrind.h: VG_USERREQ__CHANGE_ERR_DISABLEMENT, which adds its argument to a count. */
 #define REQUEST_MUTE 0x1801
 /* valgrind.h: VG_USERREQ__CLO_CHANGE. */
 #define REQUEST_OPTION 0x1203
-
-enum { MAX_FOREIGN_MARKS = 256 };
-
-static const uint8_t *foreign_marks[MAX_FOREIGN_MARKS];
 
 static void mute(intptr_t change) {
     sigscope_mark(REQUEST_MUTE, (void *)change, 0, "", "",
@@ -32,18 +26,6 @@ static void taint(uint8_t *bytes, size_t size, sgs_source source, const void *ca
 
 static void untaint(uint8_t *bytes, size_t size) {
     SIGSCOPE_DECLASSIFY(bytes, size, "a rule says so, or the call has returned");
-}
-
-/* A mark made with valgrind's own macros has no file, line or reason. */
-static void note(const sgs_mark *mark, const uint8_t *site) {
-    sgs_note_mark(mark);
-    for (size_t i = 0; !mark->file && i < MAX_FOREIGN_MARKS; i++) {
-        if (mark->code == SIGSCOPE_REQUEST_DECLASSIFY &&
-            (!foreign_marks[i] || foreign_marks[i] == site)) {
-            foreign_marks[i] = site;
-            return;
-        }
-    }
 }
 
 static bool call(sgs_round *round, sgs_op op, uint64_t seed, bool audited) {
@@ -74,7 +56,7 @@ static bool audit(const sgs_target *target, uint64_t keys) {
             return false;
         }
         if (sgs_option("list_marks", 0) && key == 0) {
-            sgs_trap_marks(note);
+            sgs_trap_marks(sgs_note_mark);
         }
         if (!call(&round, op, seed, true)) {
             return false;
@@ -97,8 +79,5 @@ void sgs_run_mode(void) {
     if (audit(&target, sgs_option_u64("runs", 1)) && audit(&control, 1)) {
         sgs_rules_report();
         sgs_report_marks();
-        for (size_t i = 0; i < MAX_FOREIGN_MARKS && foreign_marks[i]; i++) {
-            sgs_emit("\"event\":\"foreign_mark\",\"site\":%" PRIuPTR, (uintptr_t)foreign_marks[i]);
-        }
     }
 }

@@ -48,12 +48,7 @@ def _marks_passed(subject: Subject, arguments: dict[str, object]) -> list[Declas
     """From a run on the real CPU, which also tells a target's own crash from valgrind's."""
     limits = subject.options.measure.limits
     with Runner(audit_program("taint"), arguments | {"list_marks": 1}, limits) as runner:
-        events = list(runner.events())
-    sites = [[event["site"]] for event in events if event["event"] == "foreign_mark"]
-    places = {frames[0].place for frames in AddressSpace(events).frames(sites) if frames}
-    reason = "the code calls VALGRIND_MAKE_MEM_DEFINED"
-    foreign = [Declassification(source="mark", what=at, reason=reason) for at in sorted(places)]
-    return fired_marks(events) + foreign
+        return fired_marks(list(runner.events()))
 
 
 def _kind(report: Report, space: AddressSpace) -> FindingKind | None:
