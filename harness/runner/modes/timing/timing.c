@@ -1,0 +1,140 @@
+/* Times one operation on the secrets that the parent lists. It is never told their classes, except
+ * to pass them to dudect.
+ *
+ * A request on `request_fd` is a `request` and then its samples. The last event of each answer is
+ * "batch", which says how many samples were done before the time ran out.
+ */
+#include "counter.h"
+#include "dudect/bridge.h"
+#include "runner.h"
+#include "secrets.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* These mirror sigscope/audit/timing/sampler.py. */
+enum { STAGE_ONLY, TIME, DUDECT_RESTART, DUDECT };
+typedef struct {
+    uint64_t action, count, splice, allowed_ns;
+} request;
+typedef struct {
+    uint32_t secret;
+    uint32_t extra; /* ticks of planted delay, or the class for dudect */
+} sample;
+
+static int request_fd;
+static request asked;
+static sample *samples;
+static uint8_t *slots;
+static uint64_t *durations;
+static sgs_round timed;
+
+static bool receive(void *out, size_t size) {
+    for (uint8_t *next = out; size > 0;) {
+        ssize_t received = read(request_fd, next, size);
+        if (received <= 0) {
+            return false;
+        }
+        next += received;
+        size -= (size_t)received;
+    }
+    return true;
+}
+
+/* Whether one more step, as long as the mean of those done, would end too late. */
+static bool is_late(uint64_t started, size_t done) {
+    uint64_t spent = sgs_now_ns() - started;
+    return done > 0 && spent + spent / done > asked.allowed_ns;
+}
+
+static void stage(uint8_t *into, size_t index) {
+    sgs_secret_stage(into + index * sgs_slot_bytes(), samples[index].secret, asked.splice);
+}
+
+static size_t stage_only(void) {
+    size_t done = 0;
+    for (uint64_t started = sgs_now_ns(); done < asked.count && !is_late(started, done); done++) {
+        stage(slots, done);
+    }
+    return done;
+}
+
+static uint64_t time_call(uint64_t delay) {
+    /* The stores that loaded the secret must not drain inside the timed region. */
+    atomic_thread_fence(memory_order_seq_cst);
+    uint64_t start = sgs_ticks();
+    sgs_round_call(&timed);
+    uint64_t end = sgs_ticks();
+    for (uint64_t until = end + delay; end < until;) {
+        end = sgs_ticks();
+    }
+    return end - start;
+}
+
+static size_t time_batch(void) {
+    uint64_t started = sgs_now_ns();
+    for (size_t i = 0; i < asked.count; i++) {
+        stage(slots, i);
+    }
+    size_t done = 0;
+    for (; done < asked.count && !is_late(started, done); done++) {
+        sgs_secret_load(slots + done * sgs_slot_bytes());
+        durations[done] = time_call(samples[done].extra);
+        sgs_secret_check();
+    }
+    sgs_emit_bytes("durations", durations, done * sizeof *durations);
+    return done;
+}
+
+static void stage_for_dudect(uint8_t *its_slots, uint8_t *classes) {
+    for (size_t i = 0; i < asked.count; i++) {
+        stage(its_slots, i);
+        classes[i] = (uint8_t)samples[i].extra;
+    }
+}
+
+static void call_for_dudect(const uint8_t *slot) {
+    sgs_secret_load(slot);
+    sgs_round_call(&timed);
+    sgs_secret_check();
+}
+
+static size_t run_dudect(void) {
+    void *bridge = dlopen(sgs_option("dudect", 0), RTLD_NOW | RTLD_LOCAL);
+    __typeof__(sgs_dudect_run) *run = bridge ? dlsym(bridge, "sgs_dudect_run") : NULL;
+    if (!run) {
+        sgs_fail("%s", dlerror());
+    }
+    sgs_dudect_batch batch = {.samples = asked.count,
+                              .slot_bytes = sgs_slot_bytes(),
+                              .restart = asked.action == DUDECT_RESTART,
+                              .stage = stage_for_dudect,
+                              .call = call_for_dudect,
+                              .emit = sgs_emit_bytes};
+    if (run(&batch)) {
+        sgs_emit("\"event\":\"alarm\"");
+    }
+    return asked.count;
+}
+
+void sgs_run_mode(void) {
+    static sgs_target target;
+    request_fd = (int)sgs_option_u64("request_fd", STDIN_FILENO);
+    target = sgs_target_load(0);
+    timed = sgs_round_create(&target, sgs_option_u64("message_bytes", 32));
+    sgs_secrets_open(&timed);
+    size_t most = sgs_option_u64("batch", 1);
+    samples = sgs_pages(most * sizeof *samples);
+    slots = sgs_pages(most * sgs_slot_bytes());
+    durations = sgs_pages(most * sizeof *durations);
+    while (receive(&asked, sizeof asked)) {
+        if (asked.count > most || !receive(samples, asked.count * sizeof *samples)) {
+            sgs_fail("a request is malformed");
+        }
+        size_t done = asked.action == STAGE_ONLY ? stage_only()
+                      : asked.action == TIME     ? time_batch()
+                                                 : run_dudect();
+        sgs_emit("\"event\":\"batch\",\"done\":%zu", done);
+    }
+}

@@ -1,0 +1,83 @@
+"""harness/runner/modes/timing, seen from Python."""
+
+import struct
+from contextlib import ExitStack
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sigscope.audit.timing.evidence import Integers
+from sigscope.errors import SigscopeError
+from sigscope.runner.faults import TargetFault
+from sigscope.runner.process import Arguments, Event, Limits, Runner
+from sigscope.runner.programs import runner_program
+
+ZEROS, ONES, DONOR, FIRST_RANDOM = range(4)
+"""The numbers of secrets, as in secrets.h."""
+MAX_NUMBER = 2**32 - 1
+
+_MOST_SAMPLES = 1 << 14
+_MOST_KEYS = 4096
+_MOST_BYTES = 32 << 20
+_FEWEST = 16
+_LONGEST_BATCH_SECONDS = 3600
+
+
+class Action(IntEnum):
+    STAGE_ONLY = 0
+    TIME = 1
+    DUDECT_RESTART = 2
+    DUDECT = 3
+
+
+def program() -> Path:
+    return runner_program("timing")
+
+
+class Sampler(ExitStack):
+    """Use in a `with` block. After a fault of the target, the next request starts a new runner."""
+
+    def __init__(self, arguments: Arguments, key_bytes: int, limits: Limits) -> None:
+        super().__init__()
+        fitting = max(_FEWEST, _MOST_BYTES // max(key_bytes, 1))
+        self.most_samples = min(_MOST_SAMPLES, fitting)
+        self.most_keys = min(_MOST_KEYS, fitting)
+        self.splice = False
+        """Whether every key gets the same public parts."""
+        sizes = {"batch": self.most_samples, "keys": FIRST_RANDOM + self.most_keys}
+        self._arguments = {**arguments, **sizes}
+        self._limits = limits
+        self.runner: Runner | None = None
+
+    def ask(
+        self, action: Action, secrets: ArrayLike, extras: ArrayLike, seconds: float
+    ) -> dict[str, Event]:
+        """The answer's events by name. At least one sample is done, however short the time."""
+        if self.runner is None:
+            self.runner = self.enter_context(Runner(program(), self._arguments, self._limits))
+        samples = np.column_stack(np.broadcast_arrays(secrets, extras)).astype(np.uint32)
+        allowed_ns = round(min(max(seconds, 0), _LONGEST_BATCH_SECONDS) * 1e9)
+        header = struct.pack("=4Q", action, len(samples), self.splice, allowed_ns)
+        answer = {}
+        try:
+            self.runner.send(header + samples.tobytes())
+            for event in self.runner.events():
+                answer[event["event"]] = event
+                if event["event"] == "batch":
+                    return answer
+        except TargetFault:
+            self.close()
+            self.runner = None
+            raise
+        raise SigscopeError("the runner ended early: the target may have closed its descriptors.")
+
+    def make_keys(self, secrets: ArrayLike, seconds: float) -> int:
+        """How many of them there was time for."""
+        return int(self.ask(Action.STAGE_ONLY, secrets, 0, seconds)["batch"]["done"])
+
+    def time(self, secrets: ArrayLike, delays: ArrayLike, seconds: float) -> Integers:
+        """The ticks of as many of the calls as there was time for."""
+        data = self.ask(Action.TIME, secrets, delays, seconds)["durations"]["data"]
+        return np.frombuffer(data, dtype=np.int64)
