@@ -38,13 +38,6 @@ static sgs_rival rivals[SGS_MAX_FOLLOWERS];
 static int to_follower[SGS_MAX_FOLLOWERS];
 static pid_t processes[SGS_MAX_FOLLOWERS];
 
-void sgs_lockstep_open(void) {
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) {
-        sgs_fail("cannot map shared memory: %s", strerror(errno));
-    }
-}
-
 static bool is_leader(void) {
     return to_leader < 0;
 }
@@ -87,7 +80,10 @@ uint64_t sgs_lockstep_start(const sgs_round *round, uint64_t first, size_t count
     if (has_other_threads()) {
         sgs_refuse("starts a thread or a process");
     }
-    memset(shared, 0, sizeof *shared);
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        sgs_fail("cannot map shared memory: %s", strerror(errno));
+    }
     traced = round;
     for (follower_count = 0; follower_count < count; follower_count++) {
         const size_t i = follower_count;
@@ -194,4 +190,5 @@ void sgs_lockstep_finish(void) {
         waitpid(processes[i], NULL, 0);
         close(to_follower[i]);
     }
+    munmap(shared, sizeof *shared);
 }

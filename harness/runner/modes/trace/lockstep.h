@@ -10,8 +10,6 @@
 
 enum { SGS_MAX_FOLLOWERS = 8 };
 
-void sgs_lockstep_open(void);
-
 /* Forks followers for `count` secrets from `first` on. Like fork(), it returns in each process,
  * with that process's secret. The leader's is 0. */
 uint64_t sgs_lockstep_start(const sgs_round *round, uint64_t first, size_t count);

@@ -115,7 +115,6 @@ void sgs_run_mode(void) {
     sgs_report_objects();
     sgs_rules_open(&target, (sgs_observer){vary, sgs_lockstep_replay});
     sgs_follow_open(vary_marked);
-    sgs_lockstep_open();
     if (trace(&target, op, seed, sgs_option_u64("runs", 0))) {
         report_output();
         sgs_rules_report();

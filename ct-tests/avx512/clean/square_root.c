@@ -1,0 +1,7 @@
+/* Secret norms, scaled by the square roots of public values. */
+#include "../vectors.h"
+
+static VECTOR_CODE void kernel(words *output, const words *secret) {
+    const floats norms = __builtin_convertvector(MIX(secret[0]) & 0x7ff, floats);
+    *(floats *)output = norms * SQUARE_ROOT(*(floats *)output + 2);
+}

@@ -1,0 +1,9 @@
+/* Rounding coefficients by a division, as in KyberSlash. */
+#include "../vectors.h"
+
+static volatile float modulus = 3329;
+
+static VECTOR_CODE void kernel(words *output, const words *secret) {
+    const floats coefficients = __builtin_convertvector(MIX(secret[0]) & 0x7ff, floats);
+    *(floats *)output = coefficients / modulus; /* LEAK: division */
+}
