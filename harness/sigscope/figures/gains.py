@@ -46,11 +46,11 @@ def steps_of(results: Results) -> list[Step]:
             found[step].setdefault(new.job, []).append((old, new))
     machines, several = machine_names(results), len({key.machine for key in keys.values()}) > 1
     steps = []
-    for step, by_job in found.items():
-        key, pairs = keys[step], max(reversed(by_job.values()), key=len)
+    for name, by_job in found.items():
+        key, pairs = keys[name], max(reversed(by_job.values()), key=len)
         where = f" ({machines.get(key.machine, key.machine)})" if several else ""
         pairs.sort(key=lambda pair: pair[1].parties or 0)
-        steps.append(Step(key, f"{key.variant} over {step[-2]}{where}", pairs))
+        steps.append(Step(key, f"{key.variant} over {name[-2]}{where}", pairs))
     return sorted(steps, key=lambda each: each.pairs[0][1].build.rank or 0)
 
 
@@ -63,7 +63,7 @@ def _speed_ups(step: Step, op: str) -> list[tuple[Point, Point, Ratio]]:
 def _draw_step(axes: Axes, step: Step, op: str, look: style.Look) -> panels.Rows:
     found = _speed_ups(step, op)
     places = [(new.parties or 0, ratio.value) for _, new, ratio in found]
-    axes.plot([x for x, _ in places], [y for _, y in places], **look.line | {"marker": "none"})
+    axes.plot([x for x, _ in places], [y for _, y in places], **look.line, markersize=0)
     for (parties, value), (_, new, ratio) in zip(places, found, strict=True):
         face = "white" if new.build.off_table else look.colour
         axes.plot(parties, value, **look.line, mfc=face, mew=0.8, zorder=3)

@@ -81,7 +81,8 @@ class _Placer:
         room = self.axes.bbox
         padded = box.padded(_PADDING * self.scale)
         return (
-            bool((padded.min >= room.min).all() and (padded.max <= room.max).all())
+            room.contains(*padded.min)
+            and room.contains(*padded.max)
             and not any(padded.overlaps(other) for other in self.taken)
             and not (_distance(box, self.markers) < _MARKER_RADIUS * self.scale).any()
             and (over_lines or not _covers(padded, self.strokes))
@@ -117,12 +118,12 @@ class _Placer:
             0, 0, label.text, size=style.SMALL, color=label.colour, ha="center", va="center"
         )
         self.axes.add_artist(text)
-        if (found := self._find(label, point, text.get_window_extent().size)) is None:
+        if (found := self._find(label, point, np.array(text.get_window_extent().size))) is None:
             text.remove()
             return
         box, leader = found
         to_data = self.axes.transData.inverted().transform
-        text.set_position(tuple(to_data((box.min + box.max) / 2)))
+        text.set_position(tuple(to_data(box.corners().mean(axis=0))))
         self.taken.append(box)
         if leader is not None:
             ends = to_data(leader[[0, -1]]).T

@@ -1,5 +1,6 @@
 """The figures that the tables and the audit's engines draw, each at its own width."""
 
+from sigscope.audit.timing import plots as timing_plots
 from sigscope.figures.style import Drawing
 from sigscope.results.model import Results
 from sigscope.tables import steps
@@ -10,4 +11,4 @@ def table_drawings(results: Results) -> list[Drawing]:
 
 
 def audit_drawings(results: Results) -> list[Drawing]:
-    return []
+    return timing_plots.drawings(results)

@@ -1,5 +1,6 @@
-"""What the figures of size against a cost share: marks, the Pareto front, the legend and the data."""
+"""What figures of size against a cost share: marks, the Pareto front, the legend and the data."""
 
+import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -31,8 +32,8 @@ HEADER = (
 
 _FRONT: dict[str, Any] = {"color": "#d6d6d6", "lw": 5, "marker": "o", "ms": 8.5, "mew": 0}
 _OTHERS: dict[str, Any] = {"color": style.MUTED, "marker": ".", "ms": 3, "linestyle": "none"}
-_LEGEND_INCHES_PER_LETTER = 0.056
-_LEGEND_HANDLE_INCHES = 0.48
+_MOST_LEGEND_COLUMNS = 6
+_LEGEND_LINE_LETTERS = 44
 
 Rows = list[list[style.Value]]
 
@@ -124,11 +125,12 @@ def _labels(curves: Sequence[Sequence[Mark]], *, every: bool) -> list[Label]:
         extremes = (min(counts), max(counts)) if counts else ()
         for mark in sorted(marks, key=lambda each: each.point.build.off_table):
             parties, warned = mark.point.parties, bool(mark.point.build.warnings)
-            name = parties or (mark.point.target if len(marks) > 1 else "")
+            set_name = mark.point.target.partition("/")[0]
+            name = parties or (set_name if set_name != mark.series.key.scheme else "")
             if every and parties and len(curves) == 1 and _has_own_name(mark.point):
-                name = f"{parties} ({mark.point.target.partition('/')[0]})"
+                name = f"{parties} ({set_name})"
             text = style.plain(str(name), 28) + WARNED * warned
-            if text and (warned or parties in extremes):
+            if text and (warned or parties in extremes or len(marks) == 1):
                 ends.append(Label(*mark.xy, text, style.INK, needed=warned))
             elif text and every:
                 rest.append(Label(*mark.xy, text, style.INK))
@@ -213,10 +215,13 @@ def legend_keys(names: dict[Series, str]) -> list[Line2D]:
 def add_legend(figure: Figure, keys: Sequence[Line2D]) -> None:
     """Below the panels, in as many columns as fit. The figure grows to hold it."""
     width, height = figure.get_size_inches()
-    most = int((min(width, style.COLUMN) - _LEGEND_HANDLE_INCHES) / _LEGEND_INCHES_PER_LETTER) - 6
-    texts = [textwrap.fill(str(each.get_label()), most) for each in keys]
-    for columns in range(min(len(keys), 6), 0, -1):
-        legend = figure.legend(keys, texts, loc="outside lower center", ncols=columns)
+    texts = [textwrap.fill(str(each.get_label()), _LEGEND_LINE_LETTERS) for each in keys]
+    rows = range(math.ceil(len(keys) / _MOST_LEGEND_COLUMNS), len(keys) + 1)
+    for columns in dict.fromkeys(math.ceil(len(keys) / count) for count in rows):
+        # A legend fills its columns first, but is read row by row.
+        order = sorted(range(len(keys)), key=lambda index: index % columns)
+        entries = [keys[index] for index in order], [texts[index] for index in order]
+        legend = figure.legend(*entries, loc="outside lower center", ncols=columns)
         extent = legend.get_window_extent()
         if columns == 1 or extent.width / figure.dpi < width - 0.15:
             break

@@ -1,4 +1,4 @@
-"""Table 1 of the Biscuit paper beside what was measured. Its cycles share an axis only with cycles."""
+"""The Biscuit paper's Table 1 beside what was measured. Cycles share an axis with cycles only."""
 
 from collections.abc import Sequence
 from typing import Any

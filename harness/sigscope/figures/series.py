@@ -29,7 +29,7 @@ class Point:
 
     @property
     def size(self) -> int:
-        """That of a real signature if one was made, else the declared one; 0 if neither is known."""
+        """That of a real signature if one was made, else the declared one, else 0."""
         real = self.rows["sign"].signature_bytes if "sign" in self.rows else None
         return real or self.build.sig_bytes or 0
 

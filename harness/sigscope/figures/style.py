@@ -21,6 +21,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from sigscope import units
 from sigscope.files import write_atomically
@@ -57,7 +58,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=_COLOURS),
+    "axes.prop_cycle": cycler(color=_COLOURS),
     "grid.color": FAINT,
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.1,

@@ -37,7 +37,7 @@ class Picture:
     @classmethod
     def of(cls, drawing: style.Drawing, narrow: style.Drawing | None = None) -> "Picture":
         data = _data_address("text/csv", style.csv_data(drawing))
-        images = Image.of(drawing), narrow and Image.of(narrow)
+        images = Image.of(drawing), Image.of(narrow) if narrow else None
         return cls(drawing.name, drawing.title, drawing.caption, *images, data)
 
 

@@ -8,7 +8,8 @@ from sigscope.figures.collection import benchmark_figures
 from sigscope.figures.series import machine_names, points_by_key
 from sigscope.report.blocks import Entry, Listing, Picture, Section, commands_of, commands_of_runs
 from sigscope.results.base import OPS, Row
-from sigscope.results.model import Results
+from sigscope.results.estimate import Estimate
+from sigscope.results.model import Build, Results
 from sigscope.tables.model import Cell, Table, decimal, whole
 from sigscope.tables.source import memory_bytes
 from sigscope.targets.target import titled
@@ -116,12 +117,13 @@ def checks_section(results: Results) -> Section:
 
 def target_warnings(results: Results) -> list[Entry]:
     titles: dict[str, dict[str, None]] = defaultdict(dict)
-    described = [
+    described: list[tuple[str, Build | Estimate]] = [
         (row.target, results.build_of(row))
         for rows in (results.benchmarks, results.audits, results.checks, results.failures)
         for row in rows
     ]
-    for target, about in (*described, *((row.target, row) for row in results.estimates)):
+    described += ((row.target, row) for row in results.estimates)
+    for target, about in described:
         for warning in about.warnings:
             titles[warning][titled(target, about.label)] = None
     return [Entry(warning, ", ".join(names), tone="warn") for warning, names in titles.items()]

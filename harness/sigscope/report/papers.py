@@ -1,4 +1,4 @@
-"""The sections that stand beside the papers: Table 1, parameters, Tables 3 to 5, related schemes."""
+"""The sections that stand beside the papers' own tables."""
 
 from sigscope import units
 from sigscope.figures import others

@@ -48,7 +48,7 @@ def retry_bits(trials: int, chance: Fraction) -> Floats:
 def guessing_bits(repetitions: int, chances: tuple[Fraction, ...]) -> float:
     """log2 of the cheapest way to share the repetitions among the challenges."""
     # At index r, the cost of getting r repetitions through the challenges considered so far.
-    later: Floats = np.arange(repetitions + 1) * -log2(chances[-1])
+    later: Floats = np.linspace(0, -repetitions * log2(chances[-1]), repetitions + 1)
 
     def with_earlier(chance: Fraction, left: int) -> float:
         return float(np.logaddexp2(retry_bits(left, chance), later[left::-1]).min())

@@ -1,4 +1,4 @@
-"""The `estimates` of a result file as tables: Table 2, its assumptions, and every set's soundness."""
+"""A result file's `estimates` as tables: Table 2, its assumptions, and each set's soundness."""
 
 import math
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
 """The options with which `params` and `sweep` choose sets."""
 
 import re
-from typing import Any
 
 import click
 
+from sigscope.cli_options import Decorator
 from sigscope.security.powaff2 import DEFAULT_OMEGA
 from sigscope.sweep.plan import Point
 
@@ -46,14 +46,14 @@ def _omega(_ctx: click.Context, _param: click.Parameter, value: float) -> float:
     return value
 
 
-def level_option(default: str) -> Any:
+def level_option(default: str) -> Decorator:
     text = f"I, III, V or all. [default: {default}]"
     return click.option(
         "--level", "levels", multiple=True, metavar="LEVEL,...", callback=_levels, help=text
     )
 
 
-def parties_option(text: str) -> Any:
+def parties_option(text: str) -> Decorator:
     return click.option(
         "--parties", "points", multiple=True, metavar="N,...", callback=_points, help=text
     )

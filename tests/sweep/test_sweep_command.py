@@ -1,0 +1,109 @@
+import pytest
+from click.testing import CliRunner
+
+from sigscope.commands.sweep import command
+from sigscope.results.store import load_results
+from sigscope.sweep import resumable
+from support import sigscope
+
+MANIFEST = """
+sources = ["*.c"]
+scheme = "Toy"
+defines = ["PARTIES={N}"]
+[security]
+challenges = ["1/N"]
+[sets.toy-fast]
+parameters = { level = 1, N = 16, tau = 32 }
+[[families]]
+pattern = "toy-n{N}-t{tau}"
+like = "toy-fast"
+"""
+TARGETS = ["toy-n4-t64", "toy-fast", "toy-n256-t16"]
+
+
+@pytest.fixture
+def family(toy):
+    def make(**hooks):
+        folder = toy("my toy", **hooks)
+        (folder / "sigscope.toml").write_text(MANIFEST)
+        return [str(folder), "--parties", "4,16,256", "--runs", "10"]
+
+    return make
+
+
+def signing(path):
+    return {row.target: row for row in load_results(path).benchmarks if row.op == "sign"}
+
+
+@pytest.fixture
+def sweep(monkeypatch, tmp_path):
+    """Sweeps in this process, interrupted as its pass `stop` starts. Returns the passes' seeds."""
+    real = resumable.interleave
+
+    def run(arguments, stop=None):
+        seeds = []
+
+        def watched(subjects, counter, core, options, processes):
+            if len(seeds) == stop:
+                raise KeyboardInterrupt
+            assert len(subjects) == len(TARGETS)
+            seeds.append(options.seed)
+            return real(subjects, counter, core, options, processes)
+
+        monkeypatch.setattr(resumable, "interleave", watched)
+        outcome = CliRunner().invoke(command, [*arguments, "--out", str(tmp_path / "out")])
+        assert outcome.exit_code == (stop is not None), outcome.exception
+        return seeds
+
+    return run
+
+
+def test_an_interrupted_sweep_does_only_the_passes_that_are_left(family, sweep, tmp_path):
+    assert sweep(family(), stop=2) == [1, 3]
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["sweep.json.partial"]
+    assert sweep(family()) == [5, 7, 9]
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["sweep.json"]
+    rows = signing(tmp_path / "out/sweep.json")
+    assert list(rows) == TARGETS
+    assert all(row.batches == [2] * 5 and row.signature_bytes for row in rows.values())
+
+
+@pytest.mark.parametrize("change", ["code", "settings", "restart", "damage"])
+def test_stale_samples_are_never_resumed(family, sweep, tmp_path, change):
+    sweep(family(), stop=1)
+    arguments = family(sign="volatile int idle = 1; (void)idle;" if change == "code" else "")
+    arguments += {"settings": ["--message-bytes", "9"], "restart": ["--restart"]}.get(change, [])
+    if change == "damage":
+        (tmp_path / "out/sweep.json.partial").write_bytes(b'{"job": \xff')
+    assert sweep(arguments, stop=1) == [1]
+
+
+def test_shards_merge_into_the_whole_curve(family, tmp_path):
+    parts = [tmp_path / f"sweep-{index}-of-2.json" for index in (1, 2)]
+    for index in (1, 2):
+        sigscope("sweep", *family(), "--shard", f"{index}/2", "--out", tmp_path)
+    assert [list(signing(part)) for part in parts] == [TARGETS[::2], TARGETS[1:2]]
+    sigscope("merge", *parts, "--out", tmp_path / "all.json")
+    assert sorted(signing(tmp_path / "all.json")) == sorted(TARGETS)
+    partial = sigscope("plot", parts[0], "--only", "none", "--out", tmp_path, status=2)
+    assert "lacks shard 2/2" in partial.stderr
+
+
+def test_a_point_whose_signature_fails_gets_no_figure(family, tmp_path):
+    arguments = family(verify="if (PARTIES == 4) return -1;")
+    sigscope("sweep", *arguments, "--json", tmp_path / "r.json", status=1)
+    assert list(signing(tmp_path / "r.json")) == TARGETS[1:]
+
+
+def test_too_few_repetitions_are_recorded_as_a_warning(family, tmp_path):
+    sigscope("sweep", family()[0], "--parties", "4:10", "--runs", "1", cwd=tmp_path)
+    (build,) = load_results(tmp_path / "reports/local/sweep.json").builds.values()
+    assert build.warnings == ["It misses 2^128. A forgery takes 2^20.0 hash calls."]
+
+
+@pytest.mark.slow
+def test_biscuits_sizes_are_those_of_verified_signatures(tmp_path):
+    path = tmp_path / "r.json"
+    sigscope("sweep", "biscuit/hypercube", "--parties", "32:28,37:27", "--runs", 2, "--json", path)
+    sizes = {target: row.signature_bytes for target, row in signing(path).items()}
+    assert sizes == {"biscuit-128f/hypercube": 7544, "biscuit-128-n37-t27/hypercube": 7710}
