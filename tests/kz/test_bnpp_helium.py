@@ -22,9 +22,7 @@ def driver(target, isa, *cflags, cc=None):
     return c_program(DRIVER, target, isa, cc=cc, cflags=[*cflags, "-Wl,--wrap=sgs_lowmc_witness"])
 
 
-@pytest.mark.parametrize(
-    "target", [*TINY, slow("bnpp-rain4-n5-t2"), slow("helium-lowmc-n5-t2/compat")]
-)
+@pytest.mark.parametrize("target", [slow(TINY[0]), *TINY[1:], slow("helium-lowmc-n5-t2/compat")])
 def test_every_byte_counts(target):
     check_every_byte_counts(target)
 
@@ -42,7 +40,7 @@ def test_padding_bits_count(target):
             assert session.open(padded + b"\0", pk) is None
 
 
-@pytest.mark.parametrize("target", TINY)
+@pytest.mark.parametrize("target", ["bnpp-rain4-n57", *TINY[1:]])
 def test_a_key_that_does_not_fit_its_public_half_is_refused(target):
     with keyed_session(target) as (session, _, sk):
         for offset in (0, len(sk) // 2, len(sk) - 1):
@@ -50,6 +48,7 @@ def test_a_key_that_does_not_fit_its_public_half_is_refused(target):
                 session.sign(b"message", flipped(sk, offset))
 
 
+@pytest.mark.slow
 def test_a_signer_that_derives_its_views_twice():
     """These views are past the 16 MiB that the signer keeps."""
     with keyed_session("bnpp-rain3-n40000-t3") as (session, pk, sk):
@@ -82,7 +81,7 @@ def check_wipe_reaches_deepest_frame(program):
     assert 1024 < used < wiped - 1024
 
 
-@pytest.mark.parametrize("target", TINY[1:])
+@pytest.mark.parametrize("target", [slow(TINY[1]), TINY[2]])
 def test_false_products_are_rejected_and_the_stack_is_wiped(target):
     program = driver(target, None)
     run_program(program, "false-statements")

@@ -2,6 +2,8 @@
 
 #include "lowmc/rmfe.h"
 
+#include <string.h>
+
 enum { BITS = SGS_RMFE_BITS, BYTES = SGS_RMFE_BYTES };
 
 _Static_assert(BITS + 7 <= 64, "an element and its offset in a byte fit one word");
