@@ -1,4 +1,4 @@
-/* A special case for zero, which one secret in 2^64 takes. No engine that samples will see it. */
+/* A special case that one secret in 2^64 takes. No engine that samples will see it. */
 #include "sigscope_kernel.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@ void sigscope_kernel(uint8_t output[SIGSCOPE_OUTPUT_BYTES],
     uint64_t word;
     memcpy(&word, secret, sizeof word);
     output[0] = secret[0];
-    if (word == 0) { /* LEAK: branch */
+    if (word == 0x0123456789abcdef) { /* LEAK: branch */
         *(volatile uint8_t *)output = 1;
     }
 }

@@ -121,5 +121,6 @@ def command(
         save_results(results, path)
     for files in filter(None, (reports, out and ReportFiles.inside(out))):
         files.write(results)
-    print_audit(results)
+    if results.audits:
+        print_audit(results)
     return audit_status(results)

@@ -5,14 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from sigscope import paths
+from sigscope.files import read_text
 from sigscope.manifest.audit import AuditRules, Kernel
 from sigscope.manifest.load import Document, load
 from sigscope.manifest.model import Manifest
 from sigscope.targets.target import Target
 
+_MAX_SOURCE_MIB = 64
+
 
 def is_source_file(path: Path) -> bool:
-    return path.suffix == ".c" and path.is_file()
+    if path.suffix != ".c" or not path.is_file():
+        return False
+    return "sigscope_kernel" in read_text(path, what="source file", max_mib=_MAX_SOURCE_MIB)
 
 
 def from_source_file(path: Path) -> Target:

@@ -61,6 +61,10 @@ static bool audit(const sgs_target *target, uint64_t keys) {
         if (!call(&round, op, seed, true)) {
             return false;
         }
+        if (key == 0) {
+            sgs_emit_bytes("output", op == SGS_SIGN ? round.signed_message : round.pk,
+                           op == SGS_SIGN ? round.signed_bytes : target->pk_bytes);
+        }
     }
     return true;
 }

@@ -36,6 +36,11 @@ def print_audit(results: Results, gaps: Sequence[str] = ()) -> None:
             console.print_table(header, lines, left_columns=len(header))
             console.out.print()
     for text, about in content.remarks(rows):
-        _paragraph(text, f"    {content.named(about)}")
+        if text.startswith("error: "):
+            console.error(
+                content.printable(f"{text[len('error: ') :]}\n    {content.named(about)}")
+            )
+        else:
+            _paragraph(text, f"    {content.named(about)}")
     headline = content.headline(results, gaps)
     console.out.print(f"verdict: {headline}", style=_STYLE_OF_VERDICT[headline.split()[0]])

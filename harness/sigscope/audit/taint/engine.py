@@ -19,8 +19,8 @@ from sigscope.audit.taint.disassembly import disassemble
 from sigscope.audit.taint.division import instrumented
 from sigscope.audit.taint.memcheck import Checked, Report, run_memcheck, wrapper_stubs
 from sigscope.manifest.audit import AuditedOp
-from sigscope.results.audit import Declassification, Finding, FindingKind, Outcome
-from sigscope.runner.process import Runner
+from sigscope.results.audit import Finding, FindingKind, Outcome
+from sigscope.runner.process import Event, Runner
 
 _KIND_OF_REPORT: dict[str, FindingKind] = {"UninitCondition": "branch", "UninitValue": "address"}
 _MAX_NAMED_DIVISIONS = 3
@@ -36,19 +36,29 @@ def audit(subject: Subject) -> Iterator[Outcome]:
     control = instrumented(control_for(subject.library)).path
     for op in subject.ops:
         arguments = audit_arguments(subject, op, [subject.library.path, control])
-        marks = _marks_passed(subject, arguments)
+        native = _run_natively(subject, arguments)
         stubs = wrapper_stubs(entry.symbol for entry in subject.rules.hooked_entries(op))
         checked = run_memcheck(arguments | {"stubs": stubs}, subject.options.measure.limits)
         outcome = _judge(subject, op, checked, control)
-        outcome.declassifications += marks
+        outcome.declassifications += fired_marks(native)
+        if outcome.verdict == "pass" and _outputs(native) != _outputs(checked.events):
+            outcome.verdict = "inconclusive"
+            outcome.reason = (
+                "the same random bytes gave another output under valgrind. Randomness that does "
+                "not come from randombytes cannot be followed: set `rng` in its manifest."
+            )
         yield outcome
 
 
-def _marks_passed(subject: Subject, arguments: dict[str, object]) -> list[Declassification]:
-    """From a run on the real CPU, which also tells a target's own crash from valgrind's."""
+def _outputs(events: Sequence[Event]) -> list[bytes]:
+    return [event["data"] for event in events if event["event"] == "output"]
+
+
+def _run_natively(subject: Subject, arguments: dict[str, object]) -> list[Event]:
+    """It lists the marks, and tells a target's own crash from valgrind's."""
     limits = subject.options.measure.limits
     with Runner(audit_program("taint"), arguments | {"list_marks": 1}, limits) as runner:
-        return fired_marks(list(runner.events()))
+        return list(runner.events())
 
 
 def _kind(report: Report, space: AddressSpace) -> FindingKind | None:
