@@ -64,7 +64,7 @@ static void all_lanes(size_t rate, size_t in_bytes, size_t out_bytes, size_t pie
         sgs_lanes_put_bytes(state, 0, in[0], same);
         sgs_lanes_load(words, in[0] + same, MOST, in_bytes - same);
         sgs_lanes_put_words(state, same, words, in_bytes - same);
-        sgs_lanes_permute(state);
+        sgs_lanes_permute_last(state, out_bytes);
         sgs_lanes_store(out, MOST, out_bytes, state);
         for (size_t k = 0; k < SGS_LANES; k++) {
             show("block", k, out_bytes);

@@ -1,0 +1,165 @@
+"""The lanes variant against the hypercube variant, whose bytes it must give."""
+
+import random
+import re
+
+import pytest
+
+from sigscope import cpu
+from sigscope.session import Session
+from support import PROJECT, SANITIZERS, built, c_program, need_tool, run_program
+
+HERE = PROJECT / "tests/lanes"
+slow = pytest.mark.slow
+SETS = ["128f", *(pytest.param(s, marks=slow) for s in ("128s", "192f", "192s", "256f", "256s"))]
+# Steps that span several repetitions, trees narrower than the lanes, idle nodes, wide indices.
+ODD_SETS = [
+    "128-n3-t11",
+    *(
+        pytest.param(name, marks=slow)
+        for name in (
+            *("128-n2-t1", "128-n2-t130", "192-n5-t9", "256-n7-t300", "128-n8-t4", "192-n9-t17"),
+            *("256-n33-t5", "128-n255-t3", "128-n257-t5", "192-n4096-t2", "128-n65535-t1"),
+        )
+    ),
+]
+BLOCK = 136
+
+
+def outputs(library, seed, messages):
+    """Keys and signed messages from seeded coins. Each is also opened."""
+    made = []
+    with Session(library, random.Random(seed).randbytes) as session:
+        for message in messages:
+            pk, sk = session.keygen()
+            signed = session.sign(message, sk)
+            assert session.open(signed, pk) == message
+            made.append((pk, sk, signed))
+    return made
+
+
+def assert_same(name, isa, lengths, **choices):
+    messages = [random.Random(length).randbytes(length) for length in lengths]
+    oracle = built(f"biscuit-{name}/hypercube", options=choices.get("options", ()))
+    ours = built(f"biscuit-{name}/lanes", isa, **choices)
+    assert outputs(ours, name, messages) == outputs(oracle, name, messages)
+
+
+@pytest.mark.parametrize("isa", cpu.ISAS)
+@pytest.mark.parametrize("name", SETS)
+def test_matches_hypercube_wherever_the_message_ends_in_a_block(name, isa):
+    lengths = range(BLOCK + 1) if name == "128f" else range(0, 2 * BLOCK, 13)
+    assert_same(name, isa, [*lengths, 100_000])
+
+
+@pytest.mark.parametrize("isa", cpu.ISAS)
+@pytest.mark.parametrize("name", ODD_SETS)
+def test_matches_hypercube_off_the_table(name, isa):
+    assert_same(name, isa, range(0, 200, 40))
+
+
+@slow
+@pytest.mark.parametrize("isa", cpu.ISAS)
+def test_matches_hypercube_on_100_megabytes(isa):
+    assert_same("128f", isa, [100_000_000])
+
+
+@slow
+@pytest.mark.parametrize("isa", cpu.ISAS)
+@pytest.mark.parametrize("option", ["compact-sk", "deterministic"])
+def test_matches_hypercube_with_an_option(option, isa):
+    assert_same("128f", isa, [0, 33], options=[option])
+
+
+@pytest.mark.parametrize(
+    "isa", ["avx512", *(pytest.param(isa, marks=slow) for isa in ("portable", "avx2"))]
+)
+def test_matches_hypercube_when_built_by_clang(isa):
+    assert_same("128f", isa, [0, 33], cc=need_tool("clang-19"))
+
+
+@pytest.mark.parametrize("isa", cpu.ISAS)
+def test_every_part_of_a_signature_and_of_the_key_counts(isa):
+    with Session(built("biscuit-128f/lanes", isa), random.Random(1).randbytes) as session:
+        pk, sk = session.keygen()
+        signed = session.sign(b"message", sk)
+        # No field is shorter than 16 bytes.
+        step = 15 if isa == cpu.runnable_isas()[-1] else 211
+        for at in range(0, len(signed), step):
+            assert session.open(flipped(signed, at), pk) is None, at
+        for at in range(0, len(pk), 7):
+            assert session.open(signed, flipped(pk, at)) is None, at
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]
+
+
+def expected_digests(name, message_bytes):
+    """What digests.c prints."""
+    with Session(built(f"biscuit-{name}/hypercube"), lambda size: bytes(range(size))) as session:
+        pk, sk = session.keygen()
+        return [pk.hex(), sk.hex(), session.sign(bytes(message_bytes), sk).hex()]
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_matches_hypercube_on_aarch64(name):
+    compiler, qemu = need_tool("aarch64-linux-gnu-gcc"), need_tool("qemu-aarch64")
+    target = f"biscuit-{name}/lanes"
+    program = c_program(HERE / "digests.c", target, cc=compiler, cflags=["-static"])
+    for length in (0, 1000):
+        assert run_program(qemu, program, length).split() == expected_digests(name, length)
+
+
+@slow
+@pytest.mark.parametrize("isa", cpu.ISAS)
+@pytest.mark.parametrize("name", ["128-n3-t11", "128f", "192f", "256s"])
+def test_sanitizers_find_nothing(name, isa):
+    program = c_program(HERE / "digests.c", f"biscuit-{name}/lanes", isa, cflags=SANITIZERS)
+    for length in (0, 1000):
+        assert run_program(program, length).split() == expected_digests(name, length)
+
+
+def stack_use(name, isa, **choices):
+    """For each operation: its depth, and the run of zeros at the bottom."""
+    program = c_program(HERE / "burn.c", f"biscuit-{name}/lanes", isa, **choices)
+    rows = map(str.split, run_program(program).splitlines())
+    return {op: (int(depth), int(zeros)) for op, depth, zeros in rows}
+
+
+def assert_burnt(use):
+    # No frame has this many zeros at its bottom but the burn's.
+    assert min(use["keygen"][1], use["sign"][1]) > 4096, use
+
+
+# A sixteenth (short sets) or a quarter (fast sets) of Table 5's signer, and the depth of the
+# authors' verifier on a painted stack.
+STACK_LIMITS = {
+    "128s": (814256 // 16, 41144),
+    "128f": (201744 // 4, 15096),
+    "192s": (1686416 // 16, 68720),
+    "192f": (433008 // 4, 29616),
+    "256s": (3556624 // 16, 118128),
+    "256f": (928368 // 4, 58352),
+}
+
+
+@pytest.mark.parametrize("isa", cpu.ISAS)
+@pytest.mark.parametrize("name", SETS)
+def test_the_stack_is_small_and_burnt(name, isa):
+    use = stack_use(name, isa)
+    assert_burnt(use)
+    assert use["sign"][0] <= STACK_LIMITS[name][0]
+    # Frames move by a few hundred bytes between compilers, which is all the room that 192f has.
+    is_gcc_12 = re.search(r"\) 12\.", built(f"biscuit-{name}/lanes", isa).plan.compiler.version)
+    assert use["verify"][0] <= STACK_LIMITS[name][1] + (0 if is_gcc_12 else 1024)
+
+
+@slow
+@pytest.mark.parametrize("level", ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os"])
+@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("name", ["128f", "256s"])
+def test_the_burn_is_deep_enough_for_every_compiler(name, cc, level):
+    for isa in cpu.runnable_isas():
+        choices = {"cc": need_tool(cc), "cflags": [level], "options": ["compact-sk"]}
+        assert_burnt(stack_use(name, isa, **choices))

@@ -1,0 +1,115 @@
+"""The C library, built and installed as a user would."""
+
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from sigscope import cpu, paths
+from sigscope.session import Session
+from support import PROJECT, built, need_tool, run_program
+
+LANES = PROJECT / "impl/lanes"
+ALL_SETS = ("128s", "128f", "192s", "192f", "256s", "256f")
+
+
+def make(*arguments):
+    command = [need_tool("make"), "-C", LANES, f"XKCP_DIR={paths.xkcp_dir()}", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[("128f",), pytest.param(ALL_SETS, marks=pytest.mark.slow)],
+    ids=["128f", "all"],
+)
+def library(request, tmp_path_factory):
+    """The build folder, the prefix and the sets."""
+    build, prefix = tmp_path_factory.mktemp("build"), tmp_path_factory.mktemp("in") / "my prefix"
+    sets = [] if request.param == ALL_SETS else [f"SETS={' '.join(request.param)}"]
+    strict = "CFLAGS=-O3 -Wall -Wextra -Werror"
+    made = make("install", f"BUILD={build}", f"PREFIX={prefix}", strict, *sets)
+    assert made.returncode == 0, made.stderr
+    return build, prefix, request.param
+
+
+def package_flags(folder):
+    command = [need_tool("pkg-config"), "--cflags", "--libs", "sigscope-biscuit"]
+    environment = os.environ | {"PKG_CONFIG_PATH": str(folder)}
+    return shlex.split(subprocess.check_output(command, env=environment, text=True))
+
+
+@pytest.mark.parametrize("where", ["installed", "in place", "static", "c++"])
+def test_the_example(library, tmp_path, where):
+    build, prefix, _ = library
+    folder = build if where == "in place" else prefix / "lib"
+    flags = package_flags(build if where == "in place" else folder / "pkgconfig")
+    compiler = {
+        "static": ["cc", "-static", "-std=c99"],
+        "c++": [need_tool("c++"), "-x", "c++"],
+    }.get(where, ["cc", "-std=c99"])
+    strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-Wl,-rpath,{folder}"]
+    run_program(*compiler, LANES / "library/example.c", *flags, *strict, "-o", tmp_path / "example")
+    assert run_program(tmp_path / "example").splitlines() == [
+        f"signed with the {cpu.runnable_isas()[-1]} back end: 7544 bytes",
+        "original message: valid",
+        "altered message: invalid",
+    ]
+
+
+def test_threads_edge_cases_and_the_bytes_of_hypercube(library, tmp_path):
+    build, _, sets = library
+    for name in sets:
+        run_program(
+            *("cc", PROJECT / "tests/lanes/library_user.c", "-pthread", "-o", tmp_path / "user"),
+            *(f"-DSET={name}", f"-DSET_UPPER={name.upper()}", f"-I{build}/include"),
+            build / "libsigscope-biscuit.a",
+        )
+        with Session(built(f"biscuit-{name}/hypercube"), lambda n: bytes(range(n))) as session:
+            pk, sk = session.keygen()
+            signature = session.sign(bytes(200), sk)[:-200]
+        assert run_program(tmp_path / "user").strip() == (pk + sk + signature).hex()
+
+
+def symbols(*arguments):
+    return {line.split()[-1] for line in run_program("nm", *arguments).splitlines() if " " in line}
+
+
+def test_every_name_has_a_prefix(library):
+    build, _, sets = library
+    functions = ("keygen", "keygen_from_seed", "sign", "sign_with_seed", "verify")
+    public = {f"sigscope_biscuit_{name}_{function}" for name in sets for function in functions}
+    public.add("sigscope_biscuit_backend")
+    assert symbols("-D", "--defined-only", build / "libsigscope-biscuit.so") == public
+    internal = symbols("-g", "--defined-only", build / "libsigscope-biscuit.a") - public
+    assert [name for name in internal if not name.startswith("sgs_")] == []
+
+
+def test_there_is_no_heap_and_no_writable_state(library):
+    archive = library[0] / "libsigscope-biscuit.a"
+    needed = symbols("--undefined-only", archive)
+    outside = {name for name in needed if not name.startswith(("sgs_", "_"))}
+    assert (
+        {"getentropy"} <= outside <= {"getentropy", "memcpy", "memmove", "memset", "memcmp", "bcmp"}
+    )
+    sections = [line.split() for line in run_program("size", "-A", archive).splitlines()]
+    writable = [
+        row
+        for row in sections
+        if row
+        and row[0].startswith((".data", ".bss", ".tdata", ".tbss"))
+        and ".rel.ro" not in row[0]
+    ]
+    assert writable
+    assert {row[1] for row in writable} == {"0"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [("SETS=128x", "SETS takes any of: 128s"), ("XKCP_DIR=/nowhere", "no XKCP in /nowhere")],
+)
+def test_a_wrong_setting_is_explained(setting, advice, tmp_path):
+    made = make("lib", f"BUILD={tmp_path}", setting)
+    assert made.returncode != 0
+    assert advice in made.stderr
