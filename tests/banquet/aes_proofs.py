@@ -86,3 +86,12 @@ def check_secrets(target, isa, cc=None, level=None):
     assert 1024 < used < wiped - 1024
     if isa != "avx512":  # which valgrind cannot run
         run_program(need_tool("valgrind"), "-q", "--error-exitcode=1", driver, "round-trip")
+
+
+def check_clang_agrees(target):
+    """Clang 19 can encode GFNI's memory operand wrongly."""
+    answers = []
+    for library in (built(target, "portable"), built(target, "avx512", cc=need_tool("clang-19"))):
+        with Session(library, random.Random(0).randbytes) as session:
+            answers.append(session.sign(b"message", session.keygen()[1]))
+    assert answers[0] == answers[1]

@@ -72,3 +72,8 @@ def test_secrets():
 def test_secrets_with_every_compiler(isa, cc, level):
     # Frames are deepest with the longest key, the largest field and the widest vectors.
     aes_proofs.check_secrets("banquet-l5-n33-t2-f6", isa, cc, level)
+
+
+@pytest.mark.slow
+def test_clang_with_gfni_gives_the_same_bytes():
+    aes_proofs.check_clang_agrees("banquet-l1-n16")

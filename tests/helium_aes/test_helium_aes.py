@@ -35,3 +35,8 @@ def test_secrets():
 @pytest.mark.parametrize(("cc", "level"), aes_proofs.COMPILERS_AND_LEVELS)
 def test_secrets_with_every_compiler(isa, cc, level):
     aes_proofs.check_secrets("helium-aes-n33-t2", isa, cc, level)
+
+
+@pytest.mark.slow
+def test_clang_with_gfni_gives_the_same_bytes():
+    aes_proofs.check_clang_agrees("helium-aes-n57")

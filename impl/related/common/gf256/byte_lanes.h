@@ -53,7 +53,11 @@ static inline sgs_byte_operand sgs_bytes_prepare(sgs_bytes x) {
 }
 
 static inline sgs_bytes sgs_byte_map_apply(const sgs_byte_map *map, const sgs_byte_operand *x) {
-    const sgs_byte_words matrix = (sgs_byte_words){0} + map->matrix;
+    sgs_byte_words matrix = (sgs_byte_words){0} + map->matrix;
+#if defined(__clang__)
+    /* Clang 19 would fold the broadcast into the instruction, and encode a short offset wrongly. */
+    __asm__("" : "+v"(matrix));
+#endif
     return (sgs_bytes)SGS_BYTES_INTRINSIC(gf2p8affine_epi64_epi8)((SGS_BYTES_NATIVE)x->bytes,
                                                                   (SGS_BYTES_NATIVE)matrix, 0);
 }
