@@ -184,8 +184,8 @@ def find_sizes(compiler: Compiler, recipe: Recipe, settings: Settings, header: H
         if all(0 < size <= MAX_SIZE_BYTES for size in astuple(sizes)):
             return sizes
         raise ApiError(
-            f"{header.files[0]} gives pk {sizes.pk}, sk {sizes.sk} and signature {sizes.sig} bytes. "
-            "Each must be a constant from 1 byte to 1 GiB: check `defines`."
+            f"{header.files[0]} gives pk {sizes.pk}, sk {sizes.sk} and signature {sizes.sig} "
+            "bytes. Each must be a constant from 1 byte to 1 GiB: check `defines`."
         )
     raise errors[-1]
 

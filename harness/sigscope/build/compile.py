@@ -19,8 +19,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _FIRST_ERROR = re.compile(
-    r"\b(error|Error|ERROR): |CMake Error|undefined reference|multiple definition|cannot find|recompile with|"
-    r"not recognized|incompatible"
+    r"\b(error|Error|ERROR): |CMake Error|undefined reference|multiple definition|"
+    r"cannot find|recompile with|not recognized|incompatible"
 )
 _NOT_AN_ERROR = re.compile(r": (warning|note): |^ +\d* +\| |^collect2|linker command failed")
 _ASSEMBLER_INCLUDE = re.compile(rb'\.(?:include|incbin)\s*\\?"([^"\\]+)\\?"', re.IGNORECASE)

@@ -19,7 +19,8 @@ NEEDS_CPU_FEATURE = re.compile(
 )
 
 _LIBRARY_OF_NAME = {
-    r"(EVP|ERR|OPENSSL|RAND|BN|AES)_[A-Za-z_]*[a-z]|SHA(1|224|256|384|512)(_[A-Z][a-z]+)?$": "crypto",
+    r"(EVP|ERR|OPENSSL|RAND|BN|AES)_[A-Za-z_]*[a-z]": "crypto",
+    r"SHA(1|224|256|384|512)(_[A-Z][a-z]+)?$": "crypto",
     r"__gmp": "gmp",
     r"sodium_": "sodium",
     r"mzd_": "m4ri",
@@ -98,11 +99,15 @@ def _advice(error: BuildError, root: Path, failures: Mapping[Path, BuildError]) 
     if isinstance(error, CommandError):
         return f"That is from the `build` command, which ended with status {error.status}."
     if missing := _MISSING_FILE.search(line):
-        return _for_missing_file(next(filter(None, missing.groups())), root)
+        name = next(filter(None, missing.groups()))
+        if "names.c" in line or line.startswith(("<command", "<built-in")):
+            return f"Correct `header`. {_for_missing_file(name, root)}"
+        return _for_missing_file(name, root)
     if undefined := _UNDEFINED.search(line):
         return _for_undefined(undefined[1], root, failures)
     if (undeclared := _UNDECLARED.search(line)) and (undeclared[1] or undeclared[2]).isupper():
-        return f'If its own build sets it with -D, add "{undeclared[1] or undeclared[2]}=…" to `defines`.'
+        name = undeclared[1] or undeclared[2]
+        return f'If its own build sets it with -D, add "{name}=…" to `defines`.'
     return next((text for form, text in _ADVICE.items() if re.search(form, line)), _OTHERWISE)
 
 

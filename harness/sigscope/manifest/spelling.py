@@ -77,7 +77,7 @@ def respell(document: dict[str, Any], top: type[BaseModel]) -> Any:
             if name is None:
                 raise _unknown((*keys, key), kinds, _fields(top))
             if name in spelled:
-                raise KeyProblemError((*keys, key), f"{name} is given twice. Keep one")
+                raise KeyProblemError((*keys, key), f"{name} is given twice, in two spellings")
             spelled[name] = visit(item, kinds[name], (*keys, key))
         return spelled
 

@@ -81,7 +81,8 @@ static const char *truncated(const sgs_fixture *fixture, size_t index) {
     size_t signature = size - fixture->good.message.size;
     size_t edges[SHORT_EDGES] = {5, size - 1, signature - 1, signature, 1, 2, signature / 2, 43};
     size_t kept = index < SHORT_EDGES ? edges[index] % size : spread(index, size);
-    return cut_to(fixture, kept == 0 && size > 1 ? 1 : kept);
+    const char *fault = cut_to(fixture, kept == 0 && size > 1 ? 1 : kept);
+    return fault || index > 0 ? fault : sgs_must_reject_resized(fixture, -1);
 }
 
 const sgs_check sgs_check_truncated = {"truncated", truncated_count, truncated};
@@ -100,7 +101,8 @@ static const char *lengthened(const sgs_fixture *fixture, size_t index) {
         sgs_random_fill(longer.bytes + whole.size, extra, fixture->seed + index);
     }
     sgs_describe_case("%zu %s bytes appended", extra, index % 2 ? "random" : "zero");
-    return must_reject(fixture, longer, SGS_AT_GUARD);
+    const char *fault = must_reject(fixture, longer, SGS_AT_GUARD);
+    return fault || index % 2 ? fault : sgs_must_reject_resized(fixture, (long)extra);
 }
 
 const sgs_check sgs_check_lengthened = {"lengthened", lengthened_count, lengthened};

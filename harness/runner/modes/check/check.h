@@ -55,6 +55,8 @@ const char *sgs_sign(const sgs_target *target, sgs_signed *item, uint64_t seed);
 /* `opened` has room for the whole signed message, and may be that very buffer. */
 const char *sgs_must_open(const sgs_target *target, const sgs_signed *item, sgs_buffer opened);
 const char *sgs_must_reject(const sgs_target *target, sgs_buffer signed_message, sgs_buffer pk);
+/* Lengthens or shortens a detached signature. NULL for a target whose API is attached. */
+const char *sgs_must_reject_resized(const sgs_fixture *fixture, long change);
 
 /* Empty keys, a seeded message and room for its signature, all placed alike. */
 sgs_signed sgs_signed_new(const sgs_target *target, size_t message_bytes, int placement,

@@ -1,0 +1,138 @@
+"""Manifests as people write them, and what they are told when something is wrong."""
+
+import re
+
+import pytest
+
+from import_support import API_H, TOY_C, mark_of, marked_toy, tree
+from sigscope.errors import SigscopeError
+from sigscope.manifest.load import load
+from support import built
+
+CLEAN = """name = "café"
+sources = ["src/*.c"]
+include_dirs = ["include"]
+defines = ["A=1"]
+flags = ["-O2", "-g"]
+api = "attached-ctx"
+[isa.avx2]
+libraries = ["m"]
+"""
+
+
+def read(tmp_path, content):
+    path = tmp_path / "sigscope.toml"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return load(path)[-1].manifest
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", " \t\n\n").rstrip(),
+        CLEAN.replace("sources", "Sources").replace("include_dirs", "INCLUDE-DIRS"),
+        CLEAN.replace("isa.avx2", "ISA.AVX2").replace("attached-ctx", "Attached_Ctx"),
+        CLEAN.replace('["src/*.c"]', r"'src\*.c'").replace('["-O2", "-g"]', '"-O2 -g"'),
+        CLEAN.replace("A=1", "-DA=1").replace('"m"', '"-lm"'),
+    ],
+)
+def test_a_manifest_reads_the_same_however_it_is_saved(tmp_path, saved):
+    assert read(tmp_path, saved) == read(tmp_path, CLEAN)
+
+
+def test_paths_in_another_letter_case_are_found(tmp_path):
+    manifest = "sources = 'SRC\\*.C'\ninclude_dirs = '.\\Include'"
+    files = {"sigscope.toml": manifest, "src/toy.c": marked_toy(3), "include/api.h": API_H}
+    assert mark_of(built(tree(tmp_path, files))) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            '# sorces\nname = "a"\n\nsorces = [\n"a.c",\n]',
+            ":4: sorces: unknown key. Did you mean sources?",
+        ),
+        (
+            '[variants.a]\nflags = []\n[variants.b]\ncflags = "-g"',
+            ":4: variants.b.cflags: unknown key. Did you mean flags?",
+        ),
+        ("[[groups]]\n[[groups]]\nflag = []", ":3: groups.flag: unknown key. Did you mean flags?"),
+        ("groups = [\n{flags = []},\n{flag = []},\n]", ":3: groups.flag"),
+        ('[sets.a]\nroot = "."', ":2: sets.a.root: unknown key. It belongs at the top level"),
+        ("\n[isa.avx]", ":2: isa.avx: unknown key. Did you mean avx2?"),
+        ("sources = []\nSources = []", ":1: Sources: sources is given twice"),
+        ("\nsources = 3", ":2: sources: must be a list"),
+        ('\nparameters = {N = "4"}', ":2: parameters.N: must be a whole number"),
+        ("sig_bytes = 0", ":1: sig_bytes: must be greater than or equal to 1"),
+        ('api = "loose"', ":1: api: must be 'attached', 'detached'"),
+        ('prefix = "a b"', ":1: prefix: 'a b' is no C name"),
+        ('defines = "A B"', ":1: defines: 'A B' is neither"),
+        ('sources = "src\\toy.c"', "write / in paths"),
+        ('\nsources = "src\\sign.c"', ":2: not valid TOML"),
+        ("root = 'C:\\code'", "Windows drive"),
+        ("name = “a”", "straight quotes"),
+        ('root = "absent"', ":1: root: there is no folder"),
+        ('extends = "sigscope.toml"', "Break the cycle"),
+        ('[[families]]\npattern = "a{N}-{N}"\nlike = "a"', ":1: families: `pattern` must name"),
+        (
+            '[sets.aa]\n[[families]]\npattern = "a{N}"\nlike = "aaa"',
+            ":4: families.like: there is no [sets.aaa]. Did you mean aa?",
+        ),
+        ('[[families]]\npattern = "a{N}"\nlike = "a"\nlimits = {N = [3, 2]}', "[least, most]"),
+        pytest.param("a = " + "[" * 5000, "nests far deeper", id="deep"),
+        pytest.param("rank = " + "9" * 5000, "far too long", id="long"),
+        pytest.param("#" * (1 << 20) + "\n", "over 1 MiB", id="large"),
+    ],
+)
+def test_a_bad_manifest_gets_its_line_and_a_fix(tmp_path, text, message):
+    with pytest.raises(SigscopeError, match=re.escape(message)):
+        read(tmp_path, text)
+
+
+USES_F = marked_toy("f()", "int f(void);")
+DEFINES_F = "int f(void) { return 1; }"
+
+
+@pytest.mark.parametrize(
+    ("files", "error", "advice"),
+    [
+        (
+            {"toy.c": '#include "x.h"\n' + TOY_C, "inc/x.h": ""},
+            "toy.c:1",
+            "'inc' to `include_dirs`",
+        ),
+        (
+            {"toy.c": USES_F, "lib/f.c": DEFINES_F},
+            "undefined reference to `f'",
+            "'lib/f.c' to `sources`",
+        ),
+        (
+            {"toy.c": USES_F, "a.c": DEFINES_F, "b.c": DEFINES_F},
+            r"b.c.*multiple definition.*a.c",
+            "`exclude`",
+        ),
+        ({"toy.c": marked_toy("LEVEL")}, "toy.c:.*LEVEL", '"LEVEL=…" to `defines`'),
+        ({"toy.c": TOY_C.replace("randombytes", "get_rand")}, "get_rand", 'rng = "get_rand"'),
+        ({"sigscope.toml": 'flags = "-fnonsense"'}, "-fnonsense", "`flags`"),
+        ({"sigscope.toml": 'libraries = "nonsense"'}, "-lnonsense", "`libraries`"),
+        ({"sigscope.toml": 'api = "detached"'}, "no detached API", 'api = "attached"'),
+        ({"sigscope.toml": 'header = "absent.h"'}, "absent.h", "`header`"),
+        ({"sigscope.toml": 'sources = "toi.c"'}, "there is no .*toi.c", "Did you mean toy.c"),
+        (
+            {"api.h": API_H.replace("CRYPTO_BYTES", "SIG")},
+            "does not define CRYPTO_BYTES",
+            "`prefix`",
+        ),
+        ({"toy.c": "int nothing;"}, "crypto_sign_keypair", "`sources`"),
+    ],
+)
+def test_a_failed_build_gets_its_first_error_and_the_field_to_mend(tmp_path, files, error, advice):
+    folder = tree(tmp_path / "error-correcting", {"api.h": API_H, "toy.c": TOY_C} | files)
+    with pytest.raises(SigscopeError) as raised:
+        built(folder)
+    assert re.search(error, str(raised.value).partition("\n")[0])
+    assert advice in str(raised.value)

@@ -1,0 +1,118 @@
+"""Prebuilt libraries and archives, and `build` commands."""
+
+import json
+
+import pytest
+
+from import_support import (
+    API_H,
+    OWN_GENERATOR,
+    TOY_C,
+    assert_works,
+    cc,
+    mark_of,
+    marked_toy,
+    state_of,
+    tree,
+)
+from sigscope.build.elf import code_bytes
+from sigscope.errors import SigscopeError
+from support import built, need_tool, sigscope
+
+SONAME = ("-shared", "-Wl,-soname,libtoy.so.1")
+
+
+def prebuilt(folder, code=TOY_C, *arguments):
+    cc(tree(folder, {"api.h": API_H, "toy.c": code}), *SONAME, "toy.c", *arguments, "-o", "toy.so")
+    return folder / "toy.so"
+
+
+def test_sizes_come_from_a_header_a_manifest_or_a_flag(tmp_path):
+    path = prebuilt(tmp_path, TOY_C + OWN_GENERATOR)
+    library = built(path)
+    assert_works(library)
+    assert library.code_bytes == code_bytes(path)
+    (tmp_path / "api.h").unlink()
+    with pytest.raises(SigscopeError, match="--sizes PK,SK,SIG"):
+        built(path)
+    sigscope("bench", path, "--sizes", "16,16,20", "--runs", 1, "--json", tmp_path / "r.json")
+    (build,) = json.loads((tmp_path / "r.json").read_text())["builds"].values()
+    assert (build["sig_bytes"], build["cc"], build["flags"]) == (20, None, [])
+    sizes = "pk_bytes = 16\nsk_bytes = 16\nsig_bytes = 24"
+    tree(tmp_path, {"sigscope.toml": f'prebuilt = "toy.so"\n{sizes}'})
+    assert built(path).sizes.sig == 24
+
+
+def test_a_library_from_build_brings_its_own_sizes(tmp_path, toy):
+    sigscope("build", toy(), "--out", tmp_path / "made.so")
+    tree(tmp_path, {"api.h": API_H.replace("16", "99")})
+    library = built(tmp_path / "made.so")
+    assert (library.target.id, library.sizes.sig) == ("made", 16)
+    assert_works(library)
+
+
+def test_prefixes_and_renamed_generators_are_found_in_the_exports(tmp_path):
+    names = ("crypto_sign", "crypto_sign_open", "crypto_sign_keypair")
+    renames = [f"-D{name}=MY_{name}" for name in names]
+    path = prebuilt(tmp_path, TOY_C, *renames, "-Drandombytes=PQCLEAN_randombytes")
+    tree(tmp_path, {"api.h": API_H.partition("int ")[0] + "#endif"})
+    assert_works(built(path))
+
+
+def test_namesakes_are_never_confused_in_one_process(tmp_path):
+    """Both have one soname, as do their helpers, which hold a C++ symbol of unique binding."""
+    for mark, age in enumerate(("old", "new"), 1):
+        helper = f"inline int value = {mark};\n" + 'extern "C" int helper() { return value; }'
+        tree(tmp_path / age, {"helper.cpp": helper})
+        arguments = ("-shared", "-Wl,-soname,libhelper.so", "-o", "libhelper.so")
+        cc(tmp_path / age, "-std=c++17", "helper.cpp", *arguments, compiler=need_tool("g++"))
+        heap = "void *volatile block = malloc(helper() * 1000); free(block)"
+        code = TOY_C.replace("/* SIGN */", f"if (helper() != {mark}) abort(); {heap};")
+        prebuilt(tmp_path / age, f"int helper(void);\n{code}", "-L.", "-lhelper")
+    libraries = [tmp_path / age / "toy.so" for age in ("old", "new")]
+    sigscope("bench", *libraries, "--runs", 3, "--json", tmp_path / "r.json")
+    rows = json.loads((tmp_path / "r.json").read_text())["benchmarks"]
+    heaps = {row["target"]: row["heap_bytes"] for row in rows if row["op"] == "sign"}
+    assert heaps == {"old/toy": 1000, "new/toy": 2000}
+
+
+def test_a_replaced_library_is_neither_stale_nor_swapped_mid_run(tmp_path):
+    first = built(prebuilt(tmp_path, marked_toy(1)))
+    second = built(prebuilt(tmp_path, marked_toy(2)))
+    assert (mark_of(first), mark_of(second)) == (1, 2)
+
+
+def test_a_damaged_library_is_an_error(tmp_path):
+    path = prebuilt(tmp_path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(SigscopeError, match="damaged"):
+        built(path)
+
+
+def test_a_build_command_runs_in_a_copy_and_again_after_any_edit(tmp_path):
+    manifest = """
+        build = ["make", "echo overwritten > outside.txt", "cp api.h.in api.h"]
+        prebuilt = "libtoy.a"
+        defines = "BASE=10"
+    """
+    makefile = "libtoy.a: toy.o rng.o\n\tar rcT $@ $^\ntoy.o: toy.c\n\tcp api.h.in api.h\n"
+    files = {
+        "sigscope.toml": manifest,
+        "Makefile": makefile + "\t$(CC) $(CFLAGS) -c toy.c\n",
+        "api.h.in": API_H,
+        "toy.c": marked_toy("BASE + 1"),
+        "rng.c": OWN_GENERATOR,
+        "toy.o": "left by an earlier build, and newer than its source",
+    }
+    folder = tree(tmp_path / "my code", files)
+    (folder / "outside.txt").symlink_to(tree(tmp_path, {"kept.txt": "kept"}) / "kept.txt")
+    before = state_of(tmp_path)
+    library = built(folder)
+    assert_works(library)
+    assert (mark_of(library), state_of(tmp_path)) == (11, before)
+    assert built(folder).plan.archives == library.plan.archives
+    tree(folder, {"toy.c": marked_toy("BASE + 2")})
+    assert mark_of(built(folder)) == 12
+    tree(folder, {"toy.c": "int broken = ;"})
+    with pytest.raises(SigscopeError, match=r"(?s)toy.c:1:\d+: error.*`build` command"):
+        built(folder)
