@@ -115,6 +115,7 @@ def test_the_page_has_its_parts_in_order(page):
         place = text.index(part, place)
     assert "2^186.4, not 2^256" in text[: text.index('id="table1"')]
     assert "sigscope params mqdss-31-64" in text
+    assert "<code>sigscope tables --json FILE</code>" in text
     assert not re.findall(r'(?:src|srcset|href)="(?!data:|#)|url\(|@import', text)
 
 

@@ -64,6 +64,6 @@ def beside_published(heading: Heading, series: Sequence[Series], wide: bool) -> 
     units_note = " They are cycles and ours are not, so only the sizes compare." * apart
     caption = (
         "Crosses are the figures of Table 1 of the Biscuit paper, each from its own authors' "
-        f"machine.{units_note} Our points: {panels.conditions(series)}"
+        f"machine.{units_note} The rest are ours. {panels.conditions(series)}"
     )
     return style.Drawing(heading.name, heading.title, caption, figure, panels.HEADER, data)

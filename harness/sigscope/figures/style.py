@@ -39,7 +39,7 @@ SMALL = 6.5
 # which is lost on white.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", INK, "#CC79A7", "#E69F00", "#56B4E9", "#882255")
 # The lengths are coprime, so that a pair of colour and marker repeats late.
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p", "<", ">", "h")
+_MARKERS = ("o", "s", "^", "D", "v", "p", ">", "d", "<", "P", "X")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2))
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "----")
 

@@ -17,6 +17,13 @@ def _table(name: str, title: str, table: content.Table) -> list[Table]:
     return [Table(name, title, [*header], [[*row] for row in rows], [], len(header))] * bool(rows)
 
 
+def _verdict_second(table: content.Table) -> content.Table:
+    """So that a phone shows it without scrolling."""
+    header, rows = table
+    order = sorted(range(len(header)), key=lambda i: (i > 0, header[i] != "verdict"))
+    return [header[i] for i in order], [[row[i] for i in order] for row in rows]
+
+
 def audits_section(results: Results) -> Section:
     rows = results.audits
     findings = [
@@ -35,7 +42,7 @@ def audits_section(results: Results) -> Section:
     ]
     lists = {"Findings": findings, "Reasons and limits": remarks, "Declassifications": trusted}
     blocks: list[Table | Picture | Listing] = [
-        *_table("verdicts", "Verdicts", content.verdict_table(results)),
+        *_table("verdicts", "Verdicts", _verdict_second(content.verdict_table(results))),
         *_table("matrix", "Compilers and optimisation levels", content.matrix_table(results)),
         *(Listing(title, entries) for title, entries in lists.items() if entries),
         *map(Picture.of, others.audit_drawings(results)),

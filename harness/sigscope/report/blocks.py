@@ -33,12 +33,14 @@ class Picture:
     narrow: Image | None
     """For a phone."""
     data: str
+    shows_its_title: bool
 
     @classmethod
     def of(cls, drawing: style.Drawing, narrow: style.Drawing | None = None) -> "Picture":
         data = _data_address("text/csv", style.csv_data(drawing))
         images = Image.of(drawing), Image.of(narrow) if narrow else None
-        return cls(drawing.name, drawing.title, drawing.caption, *images, data)
+        titled = bool(drawing.figure.get_suptitle())
+        return cls(drawing.name, drawing.title, drawing.caption, *images, data, titled)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def _tone(text: str) -> str:
 
 def _with_code(text: str) -> Markup:
     """Sets `commands` in a fixed font. The text is escaped first."""
-    return Markup(re.sub(r"`(sigscope [^`]*)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`(sigscope [^`]*)`", r"<code>\1</code>", str(escape(text))))
 
 
 def render_page(results: Results, command: str, files: Sequence[str]) -> str:

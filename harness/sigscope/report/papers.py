@@ -1,6 +1,5 @@
 """The sections that stand beside the papers' own tables."""
 
-from sigscope import units
 from sigscope.figures import others
 from sigscope.report.blocks import Picture, Section, commands_of
 from sigscope.results.base import OPS
@@ -13,6 +12,7 @@ from sigscope.tables.source import Source, source_for
 from sigscope.targets.target import titled
 
 _SIZES = ("sk", "pk", "sig")
+_SIZE_TITLES = ("sk bytes", "pk bytes", "signature bytes")
 
 
 def _rows_of(*sources: Source | None) -> list[Benchmark]:
@@ -27,31 +27,34 @@ def _published_rows(number: str, metrics: tuple[str, ...]) -> dict[str, list[Cel
     }
 
 
+def _measured_beside_table1(source: Source, targets: list[str]) -> Table:
+    rows: list[list[Cell]] = []
+    for target in targets:
+        if own := [row for op in OPS if (row := source.get(target, op))]:
+            build = source.results.build_of(own[0])
+            means = (row.mean if (row := source.get(target, op)) else None for op in OPS)
+            sizes = (build.sk_bytes, build.pk_bytes, build.sig_bytes)
+            rows.append([titled(target, build.label), *map(whole, (*means, *sizes))])
+    notes = [source.conditions(targets)]
+    if source.unit != "cycles":
+        notes.append(f"These {source.unit} do not compare with the cycles above.")
+    header = ["target", *(f"{op} {source.unit}" for op in OPS), *_SIZE_TITLES]
+    return Table("table1-measured", "Biscuit's short set, measured", header, rows, notes)
+
+
 def table1_section(results: Results) -> Section:
-    rows: list[list[Cell]] = [
-        [scheme, "published, other machine", "cycles", *cells]
-        for scheme, cells in _published_rows("1", (*OPS, *_SIZES)).items()
+    figures = _published_rows("1", (*OPS, *_SIZES))
+    rows: list[list[Cell]] = [[scheme, *cells] for scheme, cells in figures.items()]
+    header = ["scheme", *(f"{op} cycles" for op in OPS), *_SIZE_TITLES]
+    note = "Published figures, each from its own authors' machine. None was measured here."
+    tables = [
+        Table("table1", "Table 1: short MPC-in-the-head sets at level I", header, rows, [note])
     ]
     variants = (biscuit.VARIANT_OF_TABLE["5"], biscuit.FASTEST_VARIANT)
     targets = [f"{biscuit.SETS[0]}/{variant}" for variant in variants]
-    source = source_for(results, targets)
-    for target in targets:
-        if source and (sign := source.get(target, "sign")):
-            build = results.build_of(sign)
-            means = (row.mean if (row := source.get(target, op)) else None for op in OPS)
-            sizes = (build.sk_bytes, build.pk_bytes, build.sig_bytes)
-            name = titled(target, build.label)
-            rows.append([name, "measured", source.unit, *map(whole, (*means, *sizes))])
-    notes = ["Each published row is from its own authors' machine. Sizes are in bytes."]
-    if source:
-        notes.append(source.conditions(targets))
-        if source.unit != units.unit_of("cycles"):
-            notes.append(f"The measured {source.unit} do not compare with cycles.")
-    header = ["scheme", "source", "unit", *OPS, "sk", "pk", "signature"]
-    table = Table(
-        "table1", "Table 1: short level-I MPC-in-the-head schemes", header, rows, notes, 3
-    )
-    return Section("table1", "Other submissions", [table], commands_of(results, _rows_of(source)))
+    if source := source_for(results, targets):
+        tables.append(_measured_beside_table1(source, targets))
+    return Section("table1", "Other submissions", [*tables], commands_of(results, _rows_of(source)))
 
 
 def _published_table(number: str, metrics: tuple[str, ...], header: list[str], how: str) -> Table:
@@ -66,7 +69,7 @@ def _published_table(number: str, metrics: tuple[str, ...], header: list[str], h
 def parameters_section(results: Results) -> Section:
     tables = estimate_tables(results)
     if not any(table.name == "table2" for table in tables):
-        header = ["bits", "sk bytes", "pk bytes", "signature bytes"]
+        header = ["bits", *_SIZE_TITLES]
         tables.insert(0, _published_table("2", ("security", *_SIZES), header, "params"))
     commands = commands_of(results, results.estimates)
     return Section("parameters", "Parameters and security", [*tables], commands)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sigscope.audit.reports.content import headline, worst_verdict
+from sigscope.audit.reports.content import headline, named, worst_verdict
 from sigscope.results.merge import missing_shards
 from sigscope.results.model import Results
 from sigscope.security import tables as security
@@ -58,7 +58,7 @@ def _parameters(results: Results) -> Iterator[Claim]:
         assumed = security.describe(rows[0].attacks[0])
         what = f"sets have the paper's bit security and least τ, at {assumed}"
         parts = [_count(same, len(rows), planned, what), *security.differences(rows)]
-        detail = " ".join([*parts, *security.fragile_sets(rows)])
+        detail = "\n".join([*parts, *security.fragile_sets(rows)])
         yield Claim(subject, _verdict(same, planned), detail, "parameters")
     else:
         yield Claim(subject, NOT_MEASURED, f"{how}, with cryptographic-estimators installed.")
@@ -116,7 +116,7 @@ def _gains(results: Results) -> Iterator[Claim]:
             near, planned = sum(gain.reproduced for gain in own), len(biscuit.SETS) * len(_OPS)
             what = f"gains are within {gains.TOLERANCE_POINTS} points of the paper's"
             parts = [_count(near, len(own), planned, what), *gains.claim_summaries(own)]
-            yield Claim(subject, _verdict(near, planned), " ".join(parts), "tables")
+            yield Claim(subject, _verdict(near, planned), "\n".join(parts), "tables")
         else:
             yield Claim(subject, NOT_MEASURED, _MEASURE_TABLES)
 
@@ -146,7 +146,7 @@ def _soundness(results: Results) -> Iterator[Claim]:
         ]
         meeting = len(rows) - len(misses)
         detail = _count(meeting, len(rows), 0, "sets reach their level against forgery")
-        detail += "".join(f" {miss}." for miss in misses)
+        detail += "".join(f"\n{miss}." for miss in misses)
         yield Claim(
             "Soundness of other schemes", _verdict(meeting, len(rows)), detail, "parameters"
         )
@@ -180,6 +180,8 @@ def own_claims(results: Results) -> list[Claim]:
         engines = ", ".join(dict.fromkeys(row.engine for row in results.audits))
         audited = _targets([row.target for row in results.audits])
         detail = f"{headline(results, gaps)}, over {audited}, with {engines}."
+        if others := [row for row in results.audits if row.verdict == verdict != "pass"]:
+            detail += f"\n{verdict}: {named(others)}."
         verdict = "inconclusive" if gaps and verdict == "pass" else verdict
         claims.append(Claim("Constant time", verdict, detail, "audits"))
     else:
