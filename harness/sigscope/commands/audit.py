@@ -21,6 +21,7 @@ from sigscope.cli_options import (
 )
 from sigscope.errors import Status, suggestion
 from sigscope.measure.options import MeasureOptions
+from sigscope.results.model import Results
 from sigscope.results.recorder import Recorder
 from sigscope.results.store import save_results
 from sigscope.shards import ShardChoice, shard_option
@@ -34,6 +35,16 @@ def _engines(_ctx: click.Context, _param: click.Parameter, texts: tuple[str, ...
             hint = " Use --matrix." if name == "matrix" else suggestion(name, ENGINES)
             raise click.BadParameter(f"{name!r} is not one of {', '.join(ENGINES)}.{hint}")
     return list(dict.fromkeys(names))
+
+
+def _save_plots(results: Results, folder: Path) -> None:
+    if any(row.timing for row in results.audits):
+        # Only now, as matplotlib takes half a second to load.
+        from sigscope.audit.timing.plots import drawings
+        from sigscope.figures.style import save
+
+        for drawing in drawings(results):
+            save(drawing, folder)
 
 
 @click.command("audit")
@@ -121,6 +132,8 @@ def command(
         save_results(results, path)
     for files in filter(None, (reports, out and ReportFiles.inside(out))):
         files.write(results)
+    if out:
+        _save_plots(results, out)
     if results.audits:
         print_audit(results)
     return audit_status(results)

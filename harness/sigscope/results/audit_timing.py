@@ -1,6 +1,8 @@
 """The `timing` of an audit row. Times are in the unit of its `counter`."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from sigscope.results.base import Entry
 
@@ -31,6 +33,12 @@ class TimingHistogram(Entry):
     edges: list[float]
     fixed: list[int]
     random: list[int]
+
+    @model_validator(mode="after")
+    def _has_a_count_for_each_bin(self) -> Self:
+        if not 0 < len(self.fixed) == len(self.random) == len(self.edges) - 1:
+            raise ValueError("each class needs one count fewer than there are edges")
+        return self
 
 
 class TimingLook(Entry):

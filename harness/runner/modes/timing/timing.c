@@ -10,6 +10,7 @@
 #include "secrets.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -77,12 +78,14 @@ static size_t time_batch(void) {
     for (size_t i = 0; i < asked.count; i++) {
         stage(slots, i);
     }
+    uint64_t staged = sgs_now_ns();
     size_t done = 0;
     for (; done < asked.count && !is_late(started, done); done++) {
         sgs_secret_load(slots + done * sgs_slot_bytes());
         durations[done] = time_call(samples[done].extra);
         sgs_secret_check();
     }
+    sgs_emit("\"event\":\"calls\",\"ns\":%" PRIu64, sgs_now_ns() - staged);
     sgs_emit_bytes("durations", durations, done * sizeof *durations);
     return done;
 }

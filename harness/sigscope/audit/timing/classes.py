@@ -9,7 +9,6 @@ from sigscope.audit.timing.clock import Clock
 from sigscope.audit.timing.evidence import Arm, Integers
 from sigscope.audit.timing.sampler import FIRST_RANDOM, MAX_NUMBER, ONES, ZEROS, Sampler
 from sigscope.audit.timing.tally import Tally
-from sigscope.errors import SigscopeError
 from sigscope.manifest.audit import AuditedOp
 from sigscope.runner.faults import TargetFault
 
@@ -22,10 +21,11 @@ _MOST_SCOUTING_BATCHES = 8
 _NAME_OF_PATTERN = {ZEROS: "all zeros", ONES: "all ones"}
 
 
-class TooFewKeys(SigscopeError):
-    def __init__(self, seconds_each: float) -> None:
+class TooFewKeys(Exception):
+    def __init__(self, key_seconds: float, call_seconds: float) -> None:
         super().__init__("key generation is too slow for the budget")
-        self.seconds_each = seconds_each
+        self.key_seconds = key_seconds
+        self.call_seconds = call_seconds
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,6 @@ class Classes:
     """The random secrets are those from FIRST_RANDOM to here, without the fixed one."""
     scouted: Tally
     """Durations that no test uses."""
-    seconds_each: float
 
     @property
     def fixed_name(self) -> str:
@@ -68,14 +67,13 @@ def choose_classes(
     patterns = [each for each in (ZEROS, ONES) if clock.left > 0 and _is_accepted(sampler, each)]
     end = MAX_NUMBER
     if op == "sign":
-        started = clock.spent
         wanted = FIRST_RANDOM + np.arange(sampler.most_keys)
-        made = sampler.make_keys([*patterns, *wanted], clock.share(KEYS_SHARE))
-        if made - len(patterns) < FEWEST_KEYS:
-            began = clock.spent
-            sampler.make_keys(wanted[-1:], 0)
-            raise TooFewKeys(max(clock.spent - began, (began - started) / made))
-        end = FIRST_RANDOM + made - len(patterns)
+        started = clock.spent
+        # From the second on, since the first is made already and would flatter the pace.
+        made = sampler.make_keys(wanted[1:], clock.share(KEYS_SHARE))
+        if 1 + made < FEWEST_KEYS:
+            raise TooFewKeys((clock.spent - started) / made, sampler.seconds_each)
+        end = FIRST_RANDOM + 1 + made
     candidates = np.array([*patterns, *range(FIRST_RANDOM, FIRST_RANDOM + _RANDOM_CANDIDATES)])
     return _scout(sampler, candidates, end, clock, generator)
 
@@ -94,7 +92,6 @@ def _scout(
         ticks = sampler.time(order, 0, allowed.left)
         batches.append((order[: len(ticks)], ticks))
     secrets, durations = map(np.concatenate, zip(*batches, strict=True))
-    seconds_each = allowed.spent / len(durations)
     scouted = Tally.of(durations)
     # Ranks, unlike means, are not moved by interrupted calls.
     below = np.cumsum(scouted.counts) - scouted.counts / 2
@@ -104,4 +101,4 @@ def _scout(
         own = ranks[secrets == candidate]
         return abs(float(own.sum())) / math.sqrt(max(len(own), 1))
 
-    return Classes(max(candidates.tolist(), key=distance), end, scouted, seconds_each)
+    return Classes(max(candidates.tolist(), key=distance), end, scouted)

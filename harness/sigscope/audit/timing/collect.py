@@ -33,7 +33,7 @@ def collect(
     sampler: Sampler, classes: Classes, clock: Clock, generator: np.random.Generator
 ) -> Evidence:
     evidence = Evidence()
-    calls, seconds_each, sampling_seconds = 0, classes.seconds_each, 0.0
+    calls, seconds_each, sampling_seconds = 0, sampler.seconds_each, 0.0
     next_look, look_seconds = _FIRST_LOOK, 0.0
     delay = _control_delay(classes.scouted, max(clock.left, 0) / seconds_each)
 
@@ -50,7 +50,7 @@ def collect(
         evidence.add(arms[: len(durations)], durations)
         calls += len(durations)
         sampling_seconds += clock.spent - started
-        seconds_each = sampling_seconds / calls
+        seconds_each = sampler.seconds_each
         if evidence.samples >= next_look and left() > 0:
             started = clock.spent
             evidence.look()
@@ -58,7 +58,7 @@ def collect(
                 return evidence
             next_look = int(evidence.samples * _LOOK_GROWTH)
             if len(evidence.looks) % 2:
-                expected = calls + max(left(), 0) / seconds_each
+                expected = calls + max(left(), 0) * calls / sampling_seconds
                 delay = _control_delay(evidence.tally(Arm.RANDOM), expected)
                 look_seconds = clock.spent - started
     if not evidence.looks or evidence.looks[-1].samples < evidence.samples:

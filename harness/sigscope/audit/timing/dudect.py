@@ -88,10 +88,10 @@ def run(
     sampler: Sampler, classes: Classes, clock: Clock, generator: np.random.Generator
 ) -> tuple[DudectRun, int]:
     """Also counts the alarms. After one it starts afresh, and only a second makes a leak."""
-    fitting = int(clock.left / classes.seconds_each / _BATCHES)
+    fitting = int(clock.left / sampler.seconds_each / _BATCHES)
     size = min(max(fitting, _LEAST_BATCH), sampler.most_samples)
     result = DudectRun(verdict="inconclusive", samples=0)
-    alarms, restart, batch_seconds = 0, True, size * classes.seconds_each
+    alarms, restart, batch_seconds = 0, True, size * sampler.seconds_each
     while alarms < 2 and clock.left > 1.5 * batch_seconds:
         started = clock.spent
         batch = run_batch(sampler, classes, generator, size, restart=restart)

@@ -14,7 +14,7 @@ from sigscope.audit.timing.collect import collect
 from sigscope.audit.timing.evidence import MIN_SAMPLES
 from sigscope.audit.timing.public import Draw, copied_draws, declared_draws
 from sigscope.audit.timing.sampler import Sampler, program
-from sigscope.audit.timing.verdict import budget_advice, describe, judge
+from sigscope.audit.timing.verdict import budget_advice, describe, judge, least_budget
 from sigscope.manifest.audit import AuditedOp, PublicRandom, PublicSk
 from sigscope.results.audit import Declassification, Outcome
 from sigscope.results.base import OPS
@@ -65,10 +65,10 @@ def _audit_op(subject: Subject, op: AuditedOp) -> Outcome:
     try:
         return _test(subject, op, budget, limits)
     except TooFewKeys as slow:
-        # The two patterned secrets are made in the same time.
-        needed = (FEWEST_KEYS + 2) * slow.seconds_each / KEYS_SHARE / _own_share(subject)
+        needed = max(FEWEST_KEYS * slow.key_seconds / KEYS_SHARE, least_budget(slow.call_seconds))
+        needed /= _own_share(subject)
         reason = (
-            f"a key takes {units.duration(slow.seconds_each * 1e9)} to make, and the random class "
+            f"a key takes {units.duration(slow.key_seconds * 1e9)} to make, and the random class "
             f"needs {FEWEST_KEYS}. {budget_advice(max(needed, budget))}"
         )
     except TargetFault as fault:
@@ -110,10 +110,10 @@ def _test(subject: Subject, op: AuditedOp, budget: float, limits: Limits) -> Out
         classes = choose_classes(sampler, op, clock, generator, splice=splice)
         evidence = collect(sampler, classes, clock, generator)
         detail = describe(evidence, classes.fixed_name, budget)
-        outcome = judge(op, evidence, detail, classes.seconds_each / share, options.resolution)
+        outcome = judge(op, evidence, detail, sampler.seconds_each / share, options.resolution)
         if options.dudect:
             result, alarms = dudect.run(sampler, classes, whole, generator)
-            dudect.weigh(outcome, result, alarms, classes.seconds_each)
+            dudect.weigh(outcome, result, alarms, sampler.seconds_each)
     outcome.declassifications = _held_equal(subject, op, copies, spliced=sampler.splice)
     if outcome.findings:
         outcome.notes.append(_PUBLIC_CAUSE)

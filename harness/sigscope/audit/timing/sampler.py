@@ -49,7 +49,13 @@ class Sampler(ExitStack):
         sizes = {"batch": self.most_samples, "keys": FIRST_RANDOM + self.most_keys}
         self._arguments = {**arguments, **sizes}
         self._limits = limits
+        self._calls = self._ns = 0
         self.runner: Runner | None = None
+
+    @property
+    def seconds_each(self) -> float:
+        """Of the calls timed so far, with their preparation."""
+        return max(self._ns, 1) / max(self._calls, 1) / 1e9
 
     def ask(
         self, action: Action, secrets: ArrayLike, extras: ArrayLike, seconds: float
@@ -79,5 +85,7 @@ class Sampler(ExitStack):
 
     def time(self, secrets: ArrayLike, delays: ArrayLike, seconds: float) -> Integers:
         """The ticks of as many of the calls as there was time for."""
-        data = self.ask(Action.TIME, secrets, delays, seconds)["durations"]["data"]
-        return np.frombuffer(data, dtype=np.int64)
+        answer = self.ask(Action.TIME, secrets, delays, seconds)
+        self._calls += answer["batch"]["done"]
+        self._ns += answer["calls"]["ns"]
+        return np.frombuffer(answer["durations"]["data"], dtype=np.int64)

@@ -17,6 +17,7 @@ COUNTER = "tsc"
 _SPARE = 1.3
 # What is left of a budget after making keys and scouting, at worst.
 _SAMPLING_SHARE = 0.75
+_OVERHEAD_SECONDS = 0.3
 _QUIETER = "Run it again, on a quieter core (--cpu) or with a larger --budget."
 
 
@@ -24,6 +25,10 @@ def budget_advice(seconds: float) -> str:
     wanted = _SPARE * seconds
     unit = 10.0 ** (math.floor(math.log10(wanted)) - 1)
     return f"--budget {math.ceil(wanted / unit) * unit:.10g} would do."
+
+
+def least_budget(seconds_each: float) -> float:
+    return _OVERHEAD_SECONDS + MIN_SAMPLES / TESTED_SHARE * seconds_each / _SAMPLING_SHARE
 
 
 def amount(value: float, sign: str = "") -> str:
@@ -71,10 +76,9 @@ def _doubt_of_any_verdict(
     evidence: Evidence, detail: TimingDetail, seconds_each: float
 ) -> str | None:
     if detail.samples < MIN_SAMPLES:
-        needed = MIN_SAMPLES / TESTED_SHARE * seconds_each / _SAMPLING_SHARE
         return (
             f"{detail.samples:,} samples fit in the budget, and a verdict needs {MIN_SAMPLES:,}. "
-            + budget_advice(max(needed, detail.budget))
+            + budget_advice(max(least_budget(seconds_each), detail.budget))
         )
     if evidence.null_alarm or evidence.looks[-1].null_t > welch.SUSPECT:
         null_t = max(look.null_t for look in evidence.looks)
