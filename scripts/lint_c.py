@@ -27,14 +27,19 @@ def planned_units() -> Iterator[Unit]:
     first_sets = {(t.root, t.variant): t for t in reversed(builtin_targets())}
     for target in reversed(first_sets.values()):
         for isa in reversed(target.isas or ["portable"]):
-            yield from plan_build(target, BuildOptions(isa=None if isa == "dispatch" else isa)).units
+            yield from plan_build(
+                target, BuildOptions(isa=None if isa == "dispatch" else isa)
+            ).units
     toy = plan_build(resolve_one(str(PROJECT / "tests/toy")), BuildOptions())
     yield toy.adapter
+    asking = Settings(defines=("SGS_HEADER=<api.h>",)) + toy.adapter.settings + toy.recipe.settings
+    yield from (Unit(toy.adapter.source.with_name(name), asking) for name in ("names.c", "sizes.c"))
 
 
 def fitting_unit(source: Path, known: list[Settings]) -> Unit:
     """For a file that no built-in target lists: the first settings under which it compiles."""
-    folders = (source.parent, paths.IMPL / "common", paths.CT_TESTS, PROJECT / "tests")
+    shared = (paths.IMPL / "common", paths.RUNNER / "audit", paths.CT_TESTS / "support")
+    folders = (source.parent, *shared, PROJECT / "tests")
     plain = SETTINGS + Settings(folders, flags=tuple(cpu.compiler_flags("avx512")))
     for settings in (plain, *(each + plain for each in known)):
         unit = Unit(source, settings)

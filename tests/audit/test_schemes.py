@@ -23,7 +23,7 @@ static inline sgs_gf256_word sgs_gf256_word_mul(sgs_gf256_word a, sgs_gf256_word
         sum += logarithm[y[i]]; /* LEAK: address */
         unsigned nonzero = (x[i] + 255U) >> 8 & (y[i] + 255U) >> 8;
         __asm__("" : "+r"(nonzero));
-        x[i] = power[sum] & -nonzero; /* LEAK: address */
+        x[i] = power[sum] & -nonzero; /* what a reported look-up read counts as public */
     }
     return a;
 }
@@ -66,7 +66,7 @@ def test_ml_dsa_passes_with_its_manifest_and_fails_with_a_planted_leak(pqclean, 
     # Two lines above one that may branch.
     source = copy / "crypto_sign/ml-dsa-44/clean/poly.c"
     masked = "t = a->coeffs[i] - (t & 2 * a->coeffs[i]);"
-    leaky = "t = a->coeffs[i]; if (t < 0) { *(volatile int32_t *)&t = -t; } /* LEAK: branch */"
+    leaky = 't = a->coeffs[i]; if (t < 0) { t = -t; __asm__ volatile(""); } /* LEAK: branch */'
     source.write_text(source.read_text().replace(masked, leaky))
     outcome = outcome_of(tmp_path, cc=cc)
     assert (outcome.verdict, found(outcome)) == ("leak", planted(source))

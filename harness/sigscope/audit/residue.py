@@ -41,7 +41,8 @@ def audit(subject: Subject) -> Iterator[Outcome]:
 def _run(subject: Subject, op: AuditedOp) -> _Run:
     libraries = [subject.library.path, control_for(subject.library).path]
     arguments = audit_arguments(subject, op, libraries)
-    events, searches = [], []
+    events: list[Event] = []
+    searches = []
     with Runner(audit_program("residue"), arguments, subject.options.measure.limits) as runner:
         for event in runner.events():
             if event["event"] == "overflow":

@@ -130,8 +130,9 @@ def command(
     # Files first: a closed pipe must not cost the audit.
     for path in filter(None, (json_path, out and out / "audit.json")):
         save_results(results, path)
-    for files in filter(None, (reports, out and ReportFiles.inside(out))):
-        files.write(results)
+    reports.write(results)
+    if out:
+        ReportFiles.inside(out).write(results)
     if out:
         _save_plots(results, out)
     if results.audits:

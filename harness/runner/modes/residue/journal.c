@@ -2,7 +2,6 @@
 #include "journal.h"
 #include "runner.h"
 
-#include <malloc.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -16,6 +15,7 @@ typedef struct {
 /* glibc exports its allocator under these names too. */
 void *__libc_malloc(size_t size);
 void __libc_free(void *block);
+size_t malloc_usable_size(void *block);
 
 static entry *entries;
 static uint8_t *contents;

@@ -15,8 +15,8 @@
 #define REQUEST_OPTION 0x1203
 
 static void mute(intptr_t change) {
-    sigscope_mark(REQUEST_MUTE, (void *)change, 0, "", "",
-                  0); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    sigscope_mark(REQUEST_MUTE, (void *)change, 0, "", "", 0);
 }
 
 static void taint(uint8_t *bytes, size_t size, sgs_source source, const void *caller) {
