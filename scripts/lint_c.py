@@ -39,7 +39,9 @@ def planned_units() -> Iterator[Unit]:
 def fitting_unit(source: Path, known: list[Settings]) -> Unit:
     """For a file that no built-in target lists: the first settings under which it compiles."""
     shared = (paths.IMPL / "common", paths.RUNNER / "audit", paths.CT_TESTS / "support")
-    folders = (source.parent, *shared, PROJECT / "tests")
+    folders: tuple[Path, ...] = (source.parent, *shared, PROJECT / "tests")
+    # The bridge to dudect needs some dudect.h.
+    folders += (PROJECT / "tests/timing/standin",)
     plain = SETTINGS + Settings(folders, flags=tuple(cpu.compiler_flags("avx512")))
     for settings in (plain, *(each + plain for each in known)):
         unit = Unit(source, settings)

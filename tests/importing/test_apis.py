@@ -30,7 +30,7 @@ ATTACHED = {
 }
 # The signature is the toy's tag and then PAD zeros.
 DETACHED = {
-    f"crypto_sign_signatureSUFFIX(unsigned char *s, size_t *n, {BYTES}m, size_t mlen, CTX {BYTES}k)": (
+    f"crypto_sign_signatureSUFFIX(unsigned char *s,size_t *n,{BYTES}m,size_t mlen,CTX {BYTES}k)": (
         "unsigned char sm[mlen + 16]; core_crypto_sign(sm, n, m, mlen, k);"
         "memcpy(s, sm, 16); memset(s + 16, 0, PAD); *n = 16 + PAD; return 0;"
     ),

@@ -15,6 +15,7 @@ include_dirs = ["include"]
 defines = ["A=1"]
 flags = ["-O2", "-g"]
 api = "attached-ctx"
+sig_bytes = 2420
 [isa.avx2]
 libraries = ["m"]
 """
@@ -36,6 +37,8 @@ def read(tmp_path, content):
         CLEAN.replace("sources", "Sources").replace("include_dirs", "INCLUDE-DIRS"),
         CLEAN.replace("isa.avx2", "ISA.AVX2").replace("attached-ctx", "Attached_Ctx"),
         CLEAN.replace('["src/*.c"]', r"'src\*.c'").replace('["-O2", "-g"]', '"-O2 -g"'),
+        f"```toml\n{CLEAN}```\n".replace(" = ", "\u00a0= "),
+        CLEAN.replace("é", "e\u0301").replace("2420", '"2420"'),
         CLEAN.replace("A=1", "-DA=1").replace('"m"', '"-lm"'),
     ],
 )
@@ -66,7 +69,7 @@ def test_paths_in_another_letter_case_are_found(tmp_path):
         ("\n[isa.avx]", ":2: isa.avx: unknown key. Did you mean avx2?"),
         ("sources = []\nSources = []", ":1: Sources: sources is given twice"),
         ("\nsources = 3", ":2: sources: must be a list"),
-        ('\nparameters = {N = "4"}', ":2: parameters.N: must be a whole number"),
+        ('\nparameters = {N = "four"}', ":2: parameters.N: must be a whole number"),
         ("sig_bytes = 0", ":1: sig_bytes: must be greater than or equal to 1"),
         ('api = "loose"', ":1: api: must be 'attached', 'detached'"),
         ('prefix = "a b"', ":1: prefix: 'a b' is no C name"),

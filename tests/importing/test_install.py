@@ -137,11 +137,12 @@ def test_no_color(no_color, is_red):
 
 
 def test_the_python_api_loads_results_and_explains_bad_files(tmp_path):
-    row = {"target": "a", "op": "sign", "counter": "tsc", "median": 5, "mean": 6, "build": "b"}
-    document = {"format": 1, "builds": {"b": {"sig_bytes": 9}}, "benchmarks": [row]}
+    row = {"target": "a", "op": "Sign", "counter": " TSC", "median": 5, "mean": 6, "build": "b"}
+    document = {"format": 1.0, "builds": {"b": {"sig_bytes": 9}}, "benchmarks": [row]}
     (tmp_path / "r.json").write_text(json.dumps(document), encoding="utf-16")
     results = package.load_results(str(tmp_path / "r.json"))
     assert isinstance(results, package.Results)
     assert [(row.median, results.build_of(row).sig_bytes) for row in results.benchmarks] == [(5, 9)]
+    assert (results.benchmarks[0].op, results.benchmarks[0].counter) == ("sign", "tsc")
     with pytest.raises(package.SigscopeError, match="cannot read"):
         package.load_results(tmp_path / "absent.json")

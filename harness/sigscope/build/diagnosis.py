@@ -69,6 +69,8 @@ def _for_missing_file(name: str, root: Path) -> str:
     for start, package in _PACKAGE_OF_HEADER.items():
         if name.startswith(start):
             return f"Install it: sudo apt-get install {package}"
+    if re.fullmatch(r"crypto_[a-z]+_\w+\.h", name):
+        return "It is a SUPERCOP subroutine: keep the folder in its tree, or add it to `sources`."
     if is_pqclean(root):
         return "Keep PQClean's common/ above this folder, or name it in `include_dirs`, `sources`."
     return (

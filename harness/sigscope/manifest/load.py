@@ -23,7 +23,7 @@ _WANTED = {
     "string_type": "must be text in quotes",
     "list_type": 'must be a list, such as ["a", "b"]',
     "tuple_type": "must be a list of two numbers",
-    "int_type": "must be a whole number, without quotes",
+    "int_type": "must be a whole number",
     "int_parsing": "must be a whole number",
     "dict_type": "must be a table",
     "model_type": "must be a table",
@@ -76,8 +76,17 @@ def _problem(details: ErrorDetails) -> str:
     return _WANTED.get(details["type"], plain)
 
 
+def _as_if_typed(text: str) -> str:
+    """Text that was pasted from a page may bring no-break spaces and a code fence."""
+    try:
+        tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return re.sub(r"^```\w* *$", "", text.replace("\u00a0", " "), flags=re.MULTILINE)
+    return text
+
+
 def read_document(path: Path) -> Document:
-    text = read_text(path, what="manifest", max_mib=MAX_MIB)
+    text = _as_if_typed(read_text(path, what="manifest", max_mib=MAX_MIB))
     try:
         manifest = Manifest.model_validate(respell(tomllib.loads(text), Manifest))
     except KeyProblemError as error:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
@@ -35,7 +36,7 @@ def _path(text: str) -> str:
 def _name(text: str) -> str:
     if not 0 < len(text.strip()) <= 200:
         raise ValueError("a name has 1 to 200 characters")
-    return _one_line(text).strip()
+    return unicodedata.normalize("NFC", _one_line(text).strip())
 
 
 def _symbol(text: str) -> str:

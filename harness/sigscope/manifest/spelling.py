@@ -1,5 +1,6 @@
 """Reads a manifest as people type it: any letter case, - for _, and one item for a list."""
 
+import re
 from collections.abc import Iterable
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -86,6 +87,8 @@ def respell(document: dict[str, Any], top: type[BaseModel]) -> Any:
         origin, arguments = get_origin(kind), get_args(kind)
         if origin is Literal and isinstance(value, str):
             return _match(value, arguments) or value
+        if kind is int and isinstance(value, str) and re.fullmatch(r" *-?[0-9]{1,18} *", value):
+            return int(value)
         if origin is list:
             inner = _bare(arguments[0])
             tables = isinstance(inner, type) and issubclass(inner, BaseModel)

@@ -153,8 +153,8 @@ def draft(root: Path, manifest: Path, *, automatic: bool) -> str:
     if build_file := next((each for each in _BUILD_FILES if (root / each).is_file()), None):
         lines += [
             "",
-            f"# Look in {build_file} for the defines that the code needs. If it generates files, run",
-            "# it (in a copy of the folder), and name what it makes in place of `sources`:",
+            f"# Look in {build_file} for the defines that the code needs. If it generates",
+            "# files, run it (in a copy) and name what it makes in place of `sources`:",
             '# build = "make libscheme.a"',
             '# prebuilt = ["libscheme.a"]',
         ]
