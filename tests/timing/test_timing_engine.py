@@ -154,7 +154,7 @@ def test_the_command_reports_plots_and_exempts(toy, tmp_path):
 
 def test_a_crash_is_an_error_with_the_users_seed(toy):
     arguments = (toy(sign="abort();"), "--engine", "timing", "--budget", 0.3, "--seed", 77)
-    assert "--seed 77 reproduces it" in sigscope("audit", *arguments, status=2).stdout
+    assert "--seed 77 reproduces it" in sigscope("audit", *arguments, status=2).stderr
 
 
 @pytest.mark.parametrize(
