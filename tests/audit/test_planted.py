@@ -27,8 +27,9 @@ def test_leak_and_twin(name, cc):
     check_pair(name, cc)
 
 
-def test_branch_that_clang_makes():
-    check_pair("clangover", "clang-19")
+@pytest.mark.parametrize("name", ["clangover", "residue"])
+def test_what_clang_compiles_otherwise(name):
+    check_pair(name, "clang-19")
 
 
 @pytest.mark.slow

@@ -22,7 +22,8 @@ static __attribute__((noinline)) void leak(const uint8_t secret[CRYPTO_SECRETKEY
     for (size_t i = 0; on_heap && i < CRYPTO_SECRETKEYBYTES; i++) {
         on_stack[i] = on_heap[i] = secret[i];
     }
-    (void)on_stack;
+    /* Otherwise clang splits the array into scattered bytes. */
+    __asm__ volatile("" : : "r"(on_stack) : "memory");
     free((void *)on_heap);
 }
 
