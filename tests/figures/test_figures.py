@@ -15,6 +15,7 @@ from sigscope.figures import style
 from sigscope.figures.collection import benchmark_figures
 from sigscope.figures.series import pareto_front
 from sigscope.results.model import Results
+from sigscope.tables.published import figures
 from support import sigscope
 
 
@@ -92,7 +93,8 @@ def test_gains_pair_variants_of_one_run_only():
 @pytest.mark.parametrize("wide", [False, True])
 @pytest.mark.parametrize("name", ["tradeoff-demo-level1", "published-level1"])
 def test_no_text_overlaps_or_leaves_the_figure(name, wide):
-    figure = draw(sweep(sweep(), "plain", rank=1, slower=1.1), name, wide).figure
+    results = add(sweep(sweep(), "plain", rank=1, slower=1.1), "large", 1e6, 40_000)
+    figure = draw(results, name, wide).figure
     figure.draw_without_rendering()
     texts = [*figure.legends[0].get_texts()]
     for axes in figure.axes:
@@ -104,7 +106,8 @@ def test_no_text_overlaps_or_leaves_the_figure(name, wide):
     assert all(figure.bbox.contains(*b.min) and figure.bbox.contains(*b.max) for _, b in boxes)
     assert min(text.get_fontsize() for text in figure.findobj(Text)) >= style.SMALL
     if name.startswith("published"):
-        assert sum(text == "MiRitH-Ias" for text, _ in boxes) == 2
+        names = {each.scheme for each in figures("biscuit") if each.table == "1"}
+        assert sum(text in names for text, _ in boxes) == 2 * len(names)
 
 
 def test_an_awkward_name_stays_text_and_files_repeat_exactly(tmp_path):

@@ -4,22 +4,23 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
 
 from sigscope.figures import style
 
 MAX_LABELS = 48
+_ATTEMPTS = 6
 
 # Distances are in points.
 _NEAR = 4.2
 _FAR = (7.0, 12.0, 18.0, 26.0, 36.0, 48.0)
 _MARKER_RADIUS = 2.9
-_PADDING = 0.6
+_PADDING = 0.9
 _ANGLES = (45, 225, 90, 270, 0, 180, 65, 245, 20, 200, 135, 315, 112, 292, 158, 338)
 
 Pixels = NDArray[np.float64]
@@ -30,9 +31,13 @@ class Label:
     x: float
     y: float
     text: str
-    colour: str = style.INK
     needed: bool = False
     """It may move away, on a leader line. Any other label is left out if it has no room."""
+
+
+class Spot(NamedTuple):
+    box: Bbox
+    leader: Pixels | None
 
 
 def _along(start: Pixels, end: Pixels, step: float) -> Pixels:
@@ -100,40 +105,54 @@ class _Placer:
         near = np.hypot(*(outside[:, None] - self.markers[None]).T) < _MARKER_RADIUS * self.scale
         return None if near.any() or any(_covers(each, places) for each in self.taken) else places
 
-    def _find(self, label: Label, point: Pixels, size: Pixels) -> tuple[Bbox, Pixels | None] | None:
+    def _find(self, label: Label, point: Pixels, size: Pixels) -> Spot | None:
         for box in _boxes(point, size, _NEAR * self.scale):
             if self._is_free(box, over_lines=False) and self._is_clearly_its(box, point):
-                return box, None
+                return Spot(box, None)
         for over_lines in (False, True) if label.needed else ():
             for distance in _FAR:
                 for box in _boxes(point, size, distance * self.scale):
                     free = self._is_free(box, over_lines=over_lines)
                     if free and (leader := self._leader(box, point)) is not None:
-                        return box, leader
+                        return Spot(box, leader)
         return None
 
-    def place(self, label: Label) -> None:
-        point = self.axes.transData.transform((label.x, label.y))
-        text = Text(
-            0, 0, label.text, size=style.SMALL, color=label.colour, ha="center", va="center"
-        )
-        self.axes.add_artist(text)
-        if (found := self._find(label, point, np.array(text.get_window_extent().size))) is None:
-            text.remove()
-            return
-        box, leader = found
-        to_data = self.axes.transData.inverted().transform
-        text.set_position(tuple(to_data(box.corners().mean(axis=0))))
-        self.taken.append(box)
-        if leader is not None:
-            ends = to_data(leader[[0, -1]]).T
-            self.axes.plot(*ends, color=style.MUTED, lw=0.4, zorder=1, scalex=False, scaley=False)
-            self.strokes = np.concatenate([self.strokes, leader])
+    def place(self, label: Label, size: Pixels) -> Spot | None:
+        spot = self._find(label, self.axes.transData.transform((label.x, label.y)), size)
+        if spot:
+            self.taken.append(spot.box)
+            if spot.leader is not None:
+                self.strokes = np.concatenate([self.strokes, spot.leader])
+        return spot
+
+
+def _arrange(axes: Axes, sizes: dict[Label, Pixels]) -> dict[Label, Spot | None]:
+    """A needed label that finds no room goes first in the next attempt."""
+    order = list(sizes)
+    for _ in range(_ATTEMPTS):
+        placer = _Placer(axes)
+        spots = {label: placer.place(label, sizes[label]) for label in order}
+        stuck = [label for label in order if label.needed and not spots[label]]
+        if not stuck:
+            break
+        order = list(dict.fromkeys(stuck + order))
+    return spots
 
 
 def place_labels(axes: Axes, labels: Sequence[Label]) -> None:
     """Call it last, after style.freeze. Earlier labels get the better places."""
-    if labels:
-        placer = _Placer(axes)
-        for label in sorted(labels, key=lambda each: not each.needed)[:MAX_LABELS]:
-            placer.place(label)
+    chosen = sorted(dict.fromkeys(labels), key=lambda label: not label.needed)[:MAX_LABELS]
+    texts = {
+        label: axes.text(label.x, label.y, label.text, size=style.SMALL, ha="center", va="center")
+        for label in chosen
+    }
+    sizes = {label: np.array(text.get_window_extent().size) for label, text in texts.items()}
+    to_data = axes.transData.inverted().transform
+    for label, spot in (_arrange(axes, sizes) if sizes else {}).items():
+        if spot is None:
+            texts[label].remove()
+            continue
+        texts[label].set_position(tuple(to_data(spot.box.corners().mean(axis=0))))
+        if spot.leader is not None:
+            ends = to_data(spot.leader[[0, -1]]).T
+            axes.plot(*ends, color=style.MUTED, lw=0.4, zorder=1, scalex=False, scaley=False)

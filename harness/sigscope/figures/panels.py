@@ -30,7 +30,7 @@ HEADER = (
     *("value", "low", "high", "unit", "on Pareto front", "warnings"),
 )
 
-_FRONT: dict[str, Any] = {"color": "#d6d6d6", "lw": 5, "marker": "o", "ms": 8.5, "mew": 0}
+_FRONT: dict[str, Any] = {"color": "#dcdcdc", "lw": 5, "marker": "o", "ms": 8.5, "mew": 0}
 _OTHERS: dict[str, Any] = {"color": style.MUTED, "marker": ".", "ms": 3, "linestyle": "none"}
 _MOST_LEGEND_COLUMNS = 6
 _LEGEND_LINE_LETTERS = 44
@@ -131,9 +131,9 @@ def _labels(curves: Sequence[Sequence[Mark]], *, every: bool) -> list[Label]:
                 name = f"{parties} ({set_name})"
             text = style.plain(str(name), 28) + WARNED * warned
             if text and (warned or parties in extremes or len(marks) == 1):
-                ends.append(Label(*mark.xy, text, style.INK, needed=warned))
+                ends.append(Label(*mark.xy, text, needed=warned))
             elif text and every:
-                rest.append(Label(*mark.xy, text, style.INK))
+                rest.append(Label(*mark.xy, text))
     return ends + rest
 
 
