@@ -1,7 +1,6 @@
 # A front door: each goal does its own set-up and is safe to repeat. `make help` lists them.
 PYTHON ?= python3
 OUT ?= reports/local
-PREFIX ?= /usr/local
 
 BIN := .venv/bin
 SIGSCOPE := $(BIN)/sigscope
@@ -54,6 +53,14 @@ format: setup ## Reformat the Python and the C
 
 schema: setup ## Rewrite docs/results.schema.json from the result model
 	$(BIN)/python scripts/write_schema.py
+
+lib: ## The Biscuit C library, in build/lib
+	@scripts/install_packages.sh lib
+	@$(PYTHON) scripts/fetch_xkcp.py
+	@$(MAKE) --no-print-directory -C impl/lanes lib
+
+install: lib ## That library, its header and its pkg-config file, under PREFIX
+	@$(MAKE) --no-print-directory -C impl/lanes install
 
 clean: ## Remove build/ and .venv, but no results
 	rm -rf build .venv

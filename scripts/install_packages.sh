@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that one job needs and the machine lacks.
-# Usage: install_packages.sh run|test|lint|pmu
+# Usage: install_packages.sh lib|run|test|lint|pmu
 set -euo pipefail
 
 missing=()
@@ -20,19 +20,27 @@ has_xkcp_or_cargo() {
     [ -n "${XKCP_DIR:-}" ] || [ -d "$(dirname "$0")/../harness/sigscope/data/xkcp" ] || has_command cargo
 }
 has_venv() { "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null; }
-has_clang() { has_command clang-19 || ! apt-cache show clang-19 >/dev/null 2>&1 && has_any_clang; }
-has_any_clang() { compgen -c clang | grep -Ex 'clang(-[0-9]+)?' >/dev/null; }
+# Version 19 where the distribution has it, since the tests of compiler-made branches need 16 or later.
+has_clang() { has_command clang-19 || { has_command clang && ! apt-cache show clang-19 >/dev/null 2>&1; }; }
 has_browser() { has_command chromium || has_command chromium-browser || has_command google-chrome; }
 
-case ${1:-} in
-run)
+need_toolchain() {
     need gcc has_command cc
     need libc6-dev has_header stdio.h
     need binutils has_command nm
-    need git has_command git
-    need python3-venv has_venv
+    need python3 has_command "${PYTHON:-python3}"
     need ca-certificates has_file '/etc/ssl/certs/*'
     need 'cargo-web|cargo' has_xkcp_or_cargo
+}
+
+case ${1:-} in
+lib)
+    need_toolchain
+    ;;
+run)
+    need_toolchain
+    need git has_command git
+    need python3-venv has_venv
     need libpfm4-dev has_header perfmon/pfmlib.h
     need valgrind has_command valgrind
     need libzydis-dev has_header Zydis/Zydis.h
@@ -65,7 +73,7 @@ pmu)
         "${SIGSCOPE_ARM64_KERNEL:-/usr/lib/debian-installer/images/*/arm64/text/debian-installer/arm64/linux}"
     ;;
 *)
-    echo "usage: $0 run|test|lint|pmu" >&2
+    echo "usage: $0 lib|run|test|lint|pmu" >&2
     exit 2
     ;;
 esac

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# The commands behind `make`, `make full` and `make audit`.
+# Usage: reproduce.sh short|full|audit FOLDER
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit 2
+out=${2:?usage: $0 short|full|audit FOLDER}
+variants=avx2,canonical,hypercube,lanes
+results=()
+worst=0
+
+# A step that fails does not stop the others, so that the page can show what it found.
+step() {
+    echo "== sigscope $*" >&2
+    .venv/bin/sigscope "$@"
+    local status=$?
+    if ((status > 3)); then exit "$status"; fi
+    if ((status > 0 && (worst == 0 || status < worst))); then worst=$status; fi
+}
+
+# measure NAME ARGUMENT...: a step whose result file, NAME.json, goes into the page.
+measure() {
+    local file=$out/$1.json
+    shift
+    rm -f "$file"
+    step "$@" --json "$file"
+    if [ -f "$file" ]; then results+=("$file"); fi
+}
+
+audit_biscuit() {
+    measure audit audit 'biscuit-*/*' --engine taint,residue
+    measure audit-matrix audit 'biscuit-128f/*' --engine taint --matrix --runs 1
+    measure audit-timing audit biscuit-128f/hypercube biscuit-128f/lanes ct-tests/kernels/*/ \
+        --engine timing
+    measure audit-trace audit 'biscuit-*/lanes' --engine trace
+}
+
+case $1 in
+short)
+    measure tables tables --out "$out"
+    measure params params
+    measure sweep sweep --variant $variants --parties 8,32,256,1024 --runs 20
+    measure audit audit 'biscuit-128f/*' --engine taint,residue --runs 1
+    measure audit-timing audit biscuit-128f/hypercube biscuit-128f/lanes --engine timing
+    measure audit-trace audit biscuit-128f/lanes --engine trace
+    ;;
+full)
+    measure tables tables --full --out "$out"
+    measure params params
+    measure sweep sweep biscuit --level all --variant $variants --budget 3
+    measure schemes sweep '*' --level I --budget 5
+    measure banquet-sweep sweep banquet --level III,V --budget 3
+    audit_biscuit
+    measure audit-related audit 'mqdss-*' banquet-l1-n16 banquet-l1-n255 '[bh]*-n57' '[bh]*-n256' \
+        --engine taint,residue --runs 1
+    ;;
+audit)
+    audit_biscuit
+    exit "$worst"
+    ;;
+esac
+step plot "${results[@]}" --out "$out/figures"
+step report "${results[@]}" --out "$out/report.html"
+exit "$worst"
