@@ -3,13 +3,13 @@
 #include "marks.h"
 
 typedef struct {
-    sgs_helium_group groups[REPETITIONS][SGS_GROUPS];
-    sgs_helium_scratch scratch;
-    sgs_seeds seeds;
-    sgs_aes_witness witness;
-    uint8_t products[HALVES][EXTRA_POINTS];
-    uint8_t tape_sums[REPETITIONS][TAPE_ROWS];
     sgs_helium_commitments commitments;
+    sgs_seeds seeds;
+    sgs_helium_scratch scratch;
+    sgs_helium_group groups[REPETITIONS][SGS_GROUPS];
+    uint8_t products[HALVES][EXTRA_POINTS];
+    sgs_aes_witness witness;
+    uint8_t tape_sums[REPETITIONS][TAPE_ROWS];
     sgs_helium_response responses[REPETITIONS][PARTIES];
 } signer;
 
