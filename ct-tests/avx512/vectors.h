@@ -36,6 +36,9 @@
 
 #endif
 
+/* Keeps a mask in a vector. clang would move it to a mask register, and load under it. */
+#define HIDE(v) __asm__("" : "+v"(v))
+
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 typedef float floats __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define RUN(text)                                                                                  \
-    __asm__ volatile(text                                                                          \
+    __asm__ volatile("" text                                                                       \
                      :                                                                             \
                      : [all] "m"(all), [bit] "r"(all & 1), [table] "r"(table), [seven] "m"(seven)  \
                      : "rax", "rcx", "rdx", "rsi", "rdi", "rbx", "xmm0", "xmm1", "cc", "memory")

@@ -1,5 +1,6 @@
 /* Rounding coefficients by a multiplication. It divides too, but only public values. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static volatile float modulus = 3329;
 

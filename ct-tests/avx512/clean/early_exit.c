@@ -1,5 +1,6 @@
 /* A comparison of two secret tags that reads all of both. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static VECTOR_CODE void kernel(words *output, const words *secret) {
     words difference = {0};

@@ -1,5 +1,6 @@
 /* A chain of full length, from which masks keep one link. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static VECTOR_CODE void kernel(words *output, const words *secret) {
     words state = secret[1], kept = {0};

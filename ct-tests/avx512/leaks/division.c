@@ -1,5 +1,6 @@
 /* Rounding coefficients by a division, as in KyberSlash. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static volatile float modulus = 3329;
 

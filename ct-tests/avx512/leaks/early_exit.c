@@ -1,5 +1,6 @@
 /* A comparison of two secret tags that stops at the first vector that differs. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static VECTOR_CODE void kernel(words *output, const words *secret) {
     for (int i = 0; i < VECTORS / 2; i++) {

@@ -1,5 +1,6 @@
 /* A table look-up in each lane, of which only the last has a secret index. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static const int TABLE[16] = {12, 5, 6, 11, 9, 0, 10, 13, 3, 14, 15, 8, 4, 7, 1, 2};
 

@@ -1,5 +1,6 @@
 /* A chain whose length is secret. */
 #include "../vectors.h"
+#include "sigscope_kernel.h"
 
 static VECTOR_CODE void kernel(words *output, const words *secret) {
     volatile words state = secret[1];

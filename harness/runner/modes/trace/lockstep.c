@@ -88,7 +88,8 @@ uint64_t sgs_lockstep_start(const sgs_round *round, uint64_t first, size_t count
     for (follower_count = 0; follower_count < count; follower_count++) {
         const size_t i = follower_count;
         int ends[2];
-        if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (processes[i] = fork()) < 0) {
+        processes[i] = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork() : -1;
+        if (processes[i] < 0) {
             sgs_fail("cannot start a process: %s", strerror(errno));
         }
         if (processes[i] == 0) {

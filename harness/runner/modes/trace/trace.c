@@ -109,7 +109,8 @@ void sgs_run_mode(void) {
         return;
     }
     const sgs_target control = sgs_target_load(1);
-    if ((zero_device = open("/dev/zero", O_RDONLY)) < 0) {
+    zero_device = open("/dev/zero", O_RDONLY);
+    if (zero_device < 0) {
         sgs_fail("cannot open /dev/zero");
     }
     sgs_report_objects();
