@@ -8,6 +8,11 @@
 
 #include <sigscope_biscuit.h>
 
+#ifndef SET
+#define SET 128f
+#define SET_UPPER 128F
+#endif
+
 #define JOIN_TOKENS(a, b, c) a##b##_##c
 #define JOIN(a, b, c) JOIN_TOKENS(a, b, c)
 #define CALL(name) JOIN(sigscope_biscuit_, SET, name)

@@ -3,7 +3,12 @@
 #define _DEFAULT_SOURCE /* getentropy() */
 #include <unistd.h>
 
-#include "backend.h"
+#ifndef SGS_LANES_SET /* for tools that read this file alone */
+#define SGS_LANES_SET biscuit_128s
+#define SGS_LANES_SET_UPPER BISCUIT_128S
+#endif
+
+#include "../src/backend.h"
 #include "sigscope_biscuit.h"
 #include "wipe.h"
 
