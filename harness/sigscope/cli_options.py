@@ -123,7 +123,7 @@ limit_options = bundle(
 
 
 def _measure_options(timeout: float, memory_limit: int, **values: Any) -> MeasureOptions:
-    return MeasureOptions(limits=Limits(timeout, memory_limit), **values)
+    return MeasureOptions(limits=_limits(timeout, memory_limit), **values)
 
 
 def measure_options(*, runs: str, budget: str, counter: bool = True) -> Decorator:

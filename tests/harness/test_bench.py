@@ -16,7 +16,7 @@ MISBEHAVIOURS = {
     "abort": "abort();",
     "exit": "exit(0);",
     "hang": "for (volatile int i = 0;; i++) {}",
-    "memory": 'for (;;) { char *p = malloc(1 << 20); memset(p, 1, 1 << 20); asm("" :: "r"(p) : "memory"); }',
+    "memory": 'for (;;) asm("" :: "r"(memset(malloc(1 << 20), 1, 1 << 20)) : "memory");',
     "invalid": "return 1;",
 }
 

@@ -47,9 +47,9 @@ def test_an_overflow_is_named(toy, size):
 
 def test_every_allocator_entry_is_counted(toy):
     hold_all = """
-        void *blocks[9] = {malloc(1), calloc(2, 5), realloc(malloc(7), 100), aligned_alloc(64, 1024),
-                           memalign(64, 10000), valloc(100000), reallocarray(0, 1000, 1000),
-                           strdup(keep("a library's own call"))};
+        void *blocks[9] = {malloc(1), calloc(2, 5), realloc(malloc(7), 100),
+                           aligned_alloc(64, 1024), memalign(64, 10000), valloc(100000),
+                           reallocarray(0, 1000, 1000), strdup(keep("a library's own call"))};
         if (posix_memalign(&blocks[8], 4096, 10000000)) abort();
         munmap(keep(mmap(0, 8192, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), 8192);
         for (int i = 0; i < 9; i++) free(keep(blocks[i]));"""

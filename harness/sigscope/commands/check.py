@@ -25,7 +25,8 @@ _NAME = click.Choice(NAMES, case_sensitive=False)
 @output_option("--out", folder=True, help="Write the result file here, as check.json.")
 @measure_options(
     runs=f"Round trips. [default: {DEFAULT_ROUND_TRIPS}]",
-    budget=f"Time for each target; a slow one makes fewer runs. [default: {DEFAULT_BUDGET_SECONDS}]",
+    budget="Time for each target; a slow one makes fewer runs. "
+    f"[default: {DEFAULT_BUDGET_SECONDS}]",
     counter=False,
 )
 @build_options

@@ -40,8 +40,9 @@ def _measure(ids: list[str], measure: MeasureOptions, build: BuildOptions) -> Re
 
 
 def _write_figure(results: Results, folder: Path) -> None:
-    from sigscope.figures import style  # noqa: PLC0415 (matplotlib is slow to load)
-    from sigscope.tables import steps  # noqa: PLC0415
+    # Imported here, since matplotlib is slow to load.
+    from sigscope.figures import style
+    from sigscope.tables import steps
 
     for drawing in steps.drawings(results):
         style.save(drawing, folder)

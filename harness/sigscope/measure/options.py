@@ -1,6 +1,6 @@
 """The user's choices for a measurement."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from sigscope.runner.process import Limits
@@ -21,7 +21,7 @@ class MeasureOptions:
     seed: int = 1
     message_bytes: int = 32
     counter: str | None = None
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
 
     def with_default_budget(self, seconds: float) -> Self:
         """A default must cut short neither the runs that were asked for, nor a repeatable count."""

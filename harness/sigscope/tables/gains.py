@@ -55,12 +55,14 @@ class Gain:
 
 def gains(results: Results) -> list[Gain]:
     source = paper_source(results)
+    if source is None:
+        return []
     found = []
-    for before, after in _STEPS if source else ():
+    for before, after in _STEPS:
         old, new = VARIANT_OF_TABLE[before], VARIANT_OF_TABLE[after]
         for name in SETS:
             for op in _OPS:
-                if source and (ratio := source.ratio(f"{name}/{old}", f"{name}/{new}", op)):
+                if ratio := source.ratio(f"{name}/{old}", f"{name}/{new}", op):
                     paper = paper_figure(after, name, op) / paper_figure(before, name, op)
                     found.append(Gain(name, old, new, op, ratio, _percent_saved(paper)))
     return found
@@ -83,9 +85,10 @@ def claim_summaries(found: list[Gain]) -> list[str]:
     for variant, endings, sets, claim in _CLAIMS:
         if own := [each for each in found if each.new == variant and each.set_name[-1] in endings]:
             values = [gain.value for gain in own]
+            agreed = sum(gain.reproduced for gain in own)
             summaries.append(
                 f"{variant}, {sets}: the paper claims {claim}; here {min(values):.0f} to "
-                f"{max(values):.0f}%; {sum(gain.reproduced for gain in own)} of {len(own)} reproduced."
+                f"{max(values):.0f}%; {agreed} of {len(own)} reproduced."
             )
     return summaries
 
