@@ -1,4 +1,4 @@
-"""Measures the figures of docs/timing.md on this machine, in about 100 s.
+"""Measures the figures of docs/audit-timing.md on this machine, in about 100 s.
 
 Every run is the real engine on ct-tests/timing/delay.c, sized here to about 20,000 ticks a call.
 """

@@ -10,13 +10,13 @@ from sigscope.audit.timing.sampler import MAX_NUMBER, Sampler
 from sigscope.audit.timing.tally import Tally
 
 # The planted delay, over the least that the control could show. The noise may yet grow.
-_CONTROL_MARGIN = 2
+_CONTROL_MARGIN = 3
 _LOOK_GROWTH = 1.3
 _FIRST_LOOK = 250
 _BATCH_SHARE = 0.02
 _LEAST_BATCH = 64
-# The last look and the resolution must fit in the budget too.
-_RESERVED_SHARE = 0.02
+# The last look and the resolution must fit in the budget too. One stalled look must not end a run.
+_LEAST_RESERVE, _MOST_RESERVE = 0.02, 0.15
 _RESERVED_LOOKS = 2
 
 
@@ -38,7 +38,8 @@ def collect(
     delay = _control_delay(classes.scouted, max(clock.left, 0) / seconds_each)
 
     def left() -> float:
-        return clock.left - max(_RESERVED_SHARE * clock.budget, _RESERVED_LOOKS * look_seconds)
+        reserve = max(_LEAST_RESERVE, _RESERVED_LOOKS * look_seconds / clock.budget)
+        return clock.left - min(reserve, _MOST_RESERVE) * clock.budget
 
     while left() > seconds_each:
         # Small at first, so that a gross leak is in both halves by the first look that counts.

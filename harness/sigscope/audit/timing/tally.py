@@ -40,7 +40,7 @@ class Tally:
 
     @property
     def size(self) -> int:
-        return round(self.counts.sum())
+        return round(float(self.counts.sum()))
 
     @property
     def mean(self) -> float:
@@ -49,7 +49,7 @@ class Tally:
     def quantiles(self, shares: ArrayLike) -> Floats:
         reached = np.cumsum(self.counts)
         places = np.searchsorted(reached, np.asarray(shares) * reached[-1], side="right")
-        return np.take(self.values, places, mode="clip")
+        return np.asarray(np.take(self.values, places, mode="clip"), dtype=np.float64)
 
     def scaled_to(self, size: float) -> "Tally":
         return Tally(self.values, self.counts * (size / self.counts.sum()))
