@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from sigscope.figures import style
 
 MAX_LABELS = 48
+MAX_VERTICES = 1000
+"""A panel with more has no room for optional labels, and the search would only waste time."""
 _ATTEMPTS = 6
 
 # Distances are in points.
@@ -141,6 +143,8 @@ def _arrange(axes: Axes, sizes: dict[Label, Pixels]) -> dict[Label, Spot | None]
 
 def place_labels(axes: Axes, labels: Sequence[Label]) -> None:
     """Call it last, after style.freeze. Earlier labels get the better places."""
+    if sum(len(np.asarray(line.get_xdata())) for line in axes.lines) > MAX_VERTICES:
+        labels = [label for label in labels if label.needed]
     chosen = sorted(dict.fromkeys(labels), key=lambda label: not label.needed)[:MAX_LABELS]
     texts = {
         label: axes.text(label.x, label.y, label.text, size=style.SMALL, ha="center", va="center")
