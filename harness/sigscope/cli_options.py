@@ -117,9 +117,12 @@ _LIMIT_OPTIONS: dict[str, Decorator] = {
     ),
 }
 
-limit_options = bundle(
-    "limits", lambda timeout, memory_limit: Limits(timeout, memory_limit), _LIMIT_OPTIONS
-)
+
+def _limits(timeout: float, memory_limit: int) -> Limits:
+    return Limits(call_seconds=timeout, memory_mib=memory_limit)
+
+
+limit_options = bundle("limits", _limits, _LIMIT_OPTIONS)
 
 
 def _measure_options(timeout: float, memory_limit: int, **values: Any) -> MeasureOptions:

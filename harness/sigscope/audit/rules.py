@@ -83,7 +83,7 @@ class Rules:
 
     def runner_arguments(self, op: AuditedOp) -> dict[str, list[str]]:
         """For sgs_rules_open()."""
-        tables = {
+        tables: dict[str, Sequence[Sequence[object]]] = {
             "secret_sk": self.secret_sk_spans,
             "public_random": [
                 (index, OPS.index(op), rule.call or _ANY, *(rule.range or (0, _ANY)))
