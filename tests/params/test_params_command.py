@@ -59,7 +59,7 @@ def test_without_the_estimator_it_says_so_and_shows_the_rest(tmp_path):
         text=True,
         check=True,
     )
-    assert "pip install 'sigscope[estimators]'" in finished.stderr
+    assert "pip install cryptographic-estimators" in finished.stderr
     assert all(text in finished.stdout for text in ("7,544", "186.4", "not estimated"))
 
 

@@ -36,7 +36,7 @@ class MissingEstimator(SigscopeError):
     def __init__(self) -> None:
         super().__init__(
             "the cost of solving its equations needs cryptographic-estimators, which is not "
-            "installed. Run: pip install 'sigscope[estimators]'"
+            "installed. Run: pip install cryptographic-estimators"
         )
 
 
