@@ -157,11 +157,12 @@ def test_a_manifest_without_sources_starts_from_the_automatic_import(tmp_path, p
 )
 def test_pqclean_needs_no_configuration(tmp_path, pqclean, scheme):
     folder, out = pqclean / "crypto_sign" / scheme / "clean", tmp_path / "results.json"
-    sigscope("check", folder, "--budget", 1, "--json", out, status=None)
+    budget = 120 if scheme.endswith("s-simple") else 20 if scheme.startswith("sphincs") else 3
+    sigscope("check", folder, "--budget", budget, "--json", out, status=None)
     results = json.loads(out.read_text())
-    # SPHINCS+ writes its signature over the message before it has copied the message.
-    expected = ["sign-in-place"] if scheme.startswith("sphincs") else []
-    assert [row["name"] for row in results["checks"] if row["verdict"] == "fail"] == expected
+    # With m == sm, these two write part of the signature over the message before they hash it.
+    expected = ["sign-in-place"] if scheme.startswith(("sphincs", "falcon-padded")) else []
+    assert [row["name"] for row in results["checks"] if row["verdict"] != "pass"] == expected
     assert "randombytes" not in sigscope("bench", folder, "--runs", 1, "--json", out).stderr
     rows = json.loads(out.read_text())["benchmarks"]
     assert [(row["target"], row["median"] > 0) for row in rows] == [(f"{scheme}/clean", True)] * 3

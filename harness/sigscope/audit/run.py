@@ -64,7 +64,8 @@ def _rows(task: Task, options: AuditOptions, recorder: Recorder) -> list[Audit]:
 def _other_back_end(task: Task, library: Library) -> list[str]:
     unlimited = replace(task.build, default_isa_limit="avx512")
     timed, audited = choose_isa(task.target, unlimited, library.plan.compiler), library.plan.isa
-    if timed == audited:
+    # Code that names no back ends is built alike for both, whatever its flags amount to.
+    if timed == audited or not task.target.isas:
         return []
     return [f"this is the {audited} back end. `bench` times {timed}, which --engine trace audits."]
 
