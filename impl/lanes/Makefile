@@ -65,6 +65,9 @@ OBJECTS := $(OBJ)/backend_name.o $(KECCAKS:%=$(OBJ)/keccak_%.o) \
 
 .PHONY: lib install always
 .DELETE_ON_ERROR:
+# The built-in rules would try to make a missing X.d from an object X.d.o.
+MAKEFLAGS += --no-builtin-rules
+.SUFFIXES:
 
 lib: $(BUILD)/lib$(NAME).a $(BUILD)/lib$(NAME).so $(BUILD)/include/sigscope_biscuit.h
 	$(call write_pc,$(BUILD)/$(NAME).pc,$(abspath $(BUILD)),$(abspath $(BUILD)))

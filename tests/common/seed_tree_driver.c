@@ -1,11 +1,10 @@
 /* Expands and opens trees of every shape, for test_seed_tree.py to compare with a model.
  * Reads lines of "seed_bytes parties hidden leaf_first_and_zero_idle". */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "seed_tree.h"
 
-enum { TREES = 3, FIRST_REPETITION = 300, MOST_OPENING_BYTES = 16 * 32 };
+enum { TREES = 3, MOST_PARTIES = 257, FIRST_REPETITION = 300, MOST_OPENING_BYTES = 16 * 32 };
 
 /* SHAKE128(01 || seed || u16(repetition) || u16(number in the heap)) */
 static void hash_node(const void *context, sgs_lanes state[SGS_KECCAK_WORDS],
@@ -76,15 +75,14 @@ static void run(const sgs_tree *tree, size_t first_hidden, uint64_t *leaves) {
 }
 
 int main(void) {
+    static uint64_t leaves[SGS_TREE_WORDS(32, MOST_PARTIES)];
     size_t seed_bytes, parties, hidden, flags;
     while (scanf("%zu %zu %zu %zu", &seed_bytes, &parties, &hidden, &flags) == 4) {
         const sgs_tree tree = {hash_node, seed_bytes, parties, flags != 0, flags != 0};
-        uint64_t *const leaves = malloc(8 * SGS_TREE_WORDS(seed_bytes, parties));
-        if (leaves == NULL) {
+        if (seed_bytes > 32 || parties > MOST_PARTIES) {
             return 1;
         }
         run(&tree, hidden, leaves);
-        free(leaves);
     }
     return 0;
 }

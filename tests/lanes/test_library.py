@@ -30,7 +30,7 @@ def library(request, tmp_path_factory):
     sets = [] if request.param == ALL_SETS else [f"SETS={' '.join(request.param)}"]
     strict = "CFLAGS=-O3 -Wall -Wextra -Werror"
     made = make("install", f"BUILD={build}", f"PREFIX={prefix}", strict, *sets)
-    assert made.returncode == 0, made.stderr
+    assert (made.returncode, made.stderr) == (0, "")
     return build, prefix, request.param
 
 
