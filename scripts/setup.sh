@@ -16,6 +16,6 @@ wanted="$PWD $(cksum <pyproject.toml)"
 if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ] || [ ! -x .venv/bin/python ]; then
     echo "Setting up .venv" >&2
     "$python" -m venv --clear .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --editable '.[dev,estimators]'
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev,estimators]'
     echo "$wanted" >.venv/installed
 fi

@@ -26,6 +26,9 @@ void sgs_emit_bytes(const char *event, const void *bytes, size_t size);
 /* Reports a failure of the runner itself, as against one of a target, and exits. */
 __attribute__((format(printf, 1, 2), noreturn)) void sgs_fail(const char *format, ...);
 
+/* Reads exactly `size` bytes of the parent's requests. False once the parent has no more. */
+bool sgs_receive(void *out, size_t size);
+
 /* Zeroed, page-aligned memory that is not the heap, with a guard page after its last page. */
 void *sgs_pages(size_t size);
 void sgs_release_pages(void *pages, size_t size);

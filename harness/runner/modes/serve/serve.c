@@ -9,25 +9,10 @@
 #include "watch.h"
 
 #include <string.h>
-#include <unistd.h>
-
-static int request_fd;
-
-static bool receive(void *out, size_t size) {
-    for (uint8_t *next = out; size > 0;) {
-        ssize_t received = read(request_fd, next, size);
-        if (received <= 0) {
-            return false;
-        }
-        next += received;
-        size -= (size_t)received;
-    }
-    return true;
-}
 
 static uint8_t *receive_buffer(size_t size) {
     uint8_t *buffer = sgs_pages(size);
-    if (!receive(buffer, size)) {
+    if (!sgs_receive(buffer, size)) {
         sgs_fail("a request ended early");
     }
     return buffer;
@@ -35,7 +20,7 @@ static uint8_t *receive_buffer(size_t size) {
 
 int randombytes(uint8_t *out, size_t size) {
     sgs_emit("\"event\":\"random\",\"size\":%zu", size);
-    if (!receive(out, size)) {
+    if (!sgs_receive(out, size)) {
         sgs_fail("no random bytes came");
     }
     return 0;
@@ -75,12 +60,11 @@ static void serve_keyed(const sgs_target *target, sgs_op op, size_t key_bytes, s
 }
 
 void sgs_run_mode(void) {
-    request_fd = (int)sgs_option_u64("request_fd", STDIN_FILENO);
     sgs_target target = sgs_target_load(0);
     struct {
         uint64_t op, key_bytes, in_bytes;
     } request;
-    while (receive(&request, sizeof request) && request.op < SGS_OP_COUNT) {
+    while (sgs_receive(&request, sizeof request) && request.op < SGS_OP_COUNT) {
         sgs_watch(0, sgs_op_names[request.op], 0);
         if (request.op == SGS_KEYGEN) {
             serve_keygen(&target);

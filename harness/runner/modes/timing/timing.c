@@ -12,7 +12,6 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* These mirror sigscope/audit/timing/sampler.py. */
 enum { STAGE_ONLY, TIME, DUDECT_RESTART, DUDECT };
@@ -24,24 +23,11 @@ typedef struct {
     uint32_t extra; /* ticks of planted delay, or the class for dudect */
 } sample;
 
-static int request_fd;
 static request asked;
 static sample *samples;
 static uint8_t *slots;
 static uint64_t *durations;
 static sgs_round timed;
-
-static bool receive(void *out, size_t size) {
-    for (uint8_t *next = out; size > 0;) {
-        ssize_t received = read(request_fd, next, size);
-        if (received <= 0) {
-            return false;
-        }
-        next += received;
-        size -= (size_t)received;
-    }
-    return true;
-}
 
 /* Whether one more step, as long as the mean of those done, would end too late. */
 static bool is_late(uint64_t started, size_t done) {
@@ -123,7 +109,6 @@ static size_t run_dudect(void) {
 
 void sgs_run_mode(void) {
     static sgs_target target;
-    request_fd = (int)sgs_option_u64("request_fd", STDIN_FILENO);
     target = sgs_target_load(0);
     timed = sgs_round_create(&target, sgs_option_u64("message_bytes", 32));
     sgs_secrets_open(&timed);
@@ -131,8 +116,8 @@ void sgs_run_mode(void) {
     samples = sgs_pages(most * sizeof *samples);
     slots = sgs_pages(most * sgs_slot_bytes());
     durations = sgs_pages(most * sizeof *durations);
-    while (receive(&asked, sizeof asked)) {
-        if (asked.count > most || !receive(samples, asked.count * sizeof *samples)) {
+    while (sgs_receive(&asked, sizeof asked)) {
+        if (asked.count > most || !sgs_receive(samples, asked.count * sizeof *samples)) {
             sgs_fail("a request is malformed");
         }
         size_t done = asked.action == STAGE_ONLY ? stage_only()
