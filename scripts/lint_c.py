@@ -41,7 +41,7 @@ def fitting_unit(source: Path, known: list[Settings]) -> Unit:
     shared = (paths.IMPL / "common", paths.RUNNER / "audit", paths.CT_TESTS / "support")
     folders: tuple[Path, ...] = (source.parent, *shared, PROJECT / "tests")
     # The bridge to dudect needs some dudect.h.
-    folders += (PROJECT / "tests/timing/standin",)
+    folders += (PROJECT / "tests/timing/standin", paths.IMPL / "lanes/include")
     plain = SETTINGS + Settings(folders, flags=tuple(cpu.compiler_flags("avx512")))
     for settings in (plain, *(each + plain for each in known)):
         unit = Unit(source, settings)

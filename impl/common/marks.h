@@ -8,6 +8,7 @@
  *   SIGSCOPE_SECRET(address, bytes)
  *       The bytes are secret for ever. The taint engine follows them, and the residue engine looks
  *       for copies of them once the call has returned. Keys and random bytes need no mark.
+ *       The trace engine may overwrite writable ones with zeros or ones.
  *
  *   SIGSCOPE_DECLASSIFY(address, bytes, "why these bytes are public")
  *       The bytes may now steer branches and addresses. Reports quote the reason. The trace engine
