@@ -23,13 +23,11 @@ CLANG_TIDY = "clang-tidy-19"
 
 
 def planned_units() -> Iterator[Unit]:
-    """Those of each manifest's first set, from its widest back end down; then the adapter's."""
-    first_sets = {(t.root, t.variant): t for t in reversed(builtin_targets())}
-    for target in reversed(first_sets.values()):
+    """Those of each built-in target, from its widest back end down; then the adapter's."""
+    for target in builtin_targets():
         for isa in reversed(target.isas or ["portable"]):
-            yield from plan_build(
-                target, BuildOptions(isa=None if isa == "dispatch" else isa)
-            ).units
+            options = BuildOptions(isa=None if isa == "dispatch" else isa)
+            yield from plan_build(target, options).units
     toy = plan_build(resolve_one(str(PROJECT / "tests/toy")), BuildOptions())
     yield toy.adapter
     asking = Settings(defines=("SGS_HEADER=<api.h>",)) + toy.adapter.settings + toy.recipe.settings

@@ -44,7 +44,7 @@ def need_isa(isa):
 
 
 def need_tool(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed; `make setup` installs it")
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def built(target, isa=None, *, options=(), cflags=(), cc=None):

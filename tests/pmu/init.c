@@ -61,6 +61,9 @@ int main(void) {
     while (scenarios && fgets(line, sizeof line, scenarios)) {
         run(line);
     }
+    if (scenarios) {
+        fclose(scenarios);
+    }
     tcdrain(STDOUT_FILENO);
     return reboot(RB_POWER_OFF);
 }

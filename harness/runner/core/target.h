@@ -38,8 +38,8 @@ typedef struct {
 sgs_round sgs_round_create(const sgs_target *target, size_t message_bytes);
 /* Derives the operation's message and coins from `seed`. */
 void sgs_round_prepare(sgs_round *round, sgs_op op, uint64_t seed);
-/* Runs the prepared operation. `round` is an sgs_round. */
-void sgs_round_call(void *round);
+/* Runs the prepared operation. `argument` is an sgs_round. */
+void sgs_round_call(void *argument);
 /* Whether the call succeeded, and verification gave the message back. If not, the event "invalid"
  * says what went wrong. */
 bool sgs_round_check(const sgs_round *round);

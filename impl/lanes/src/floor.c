@@ -49,19 +49,19 @@ void sigscope_keccak_counts(uint64_t counts[2], int op, uint64_t message_bytes) 
 /* Every permutation that the back end could run, so that the floor rests on the quickest. */
 static const struct {
     sgs_isa isa;
+    unsigned lanes;
     void (*serial)(uint64_t *state);
     void (*wide)(void *states);
-    unsigned lanes;
 } permutations[] = {
 #if defined(SGS_LANES_DISPATCH) || SGS_LANES == 1
-    {SGS_ISA_PORTABLE, sgs_keccak_portable, NULL, 1},
+    {SGS_ISA_PORTABLE, 1, sgs_keccak_portable, NULL},
 #endif
 #if defined(SGS_LANES_DISPATCH) || SGS_LANES == 4
-    {SGS_ISA_AVX2, sgs_keccak_bmi, NULL, 1},          {SGS_ISA_AVX2, sgs_keccak_avx2, NULL, 1},
-    {SGS_ISA_AVX2, NULL, sgs_keccak_x4, 4},
+    {SGS_ISA_AVX2, 1, sgs_keccak_bmi, NULL},          {SGS_ISA_AVX2, 1, sgs_keccak_avx2, NULL},
+    {SGS_ISA_AVX2, 4, NULL, sgs_keccak_x4},
 #endif
 #if defined(SGS_LANES_DISPATCH) || SGS_LANES == 8
-    {SGS_ISA_AVX512, sgs_keccak_avx512, NULL, 1},     {SGS_ISA_AVX512, NULL, sgs_keccak_x8, 8},
+    {SGS_ISA_AVX512, 1, sgs_keccak_avx512, NULL},     {SGS_ISA_AVX512, 8, NULL, sgs_keccak_x8},
 #endif
 };
 
