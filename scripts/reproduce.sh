@@ -38,9 +38,9 @@ case $1 in
 short)
     measure tables tables --out "$out"
     measure params params
-    measure sweep sweep --variant $variants --parties 8,32,256,1024 --runs 20
+    measure sweep sweep --variant $variants --parties 8,32,256,1024 --runs 10
     measure audit audit 'biscuit-128f/*' --engine taint,residue --runs 1
-    measure audit-timing audit biscuit-128f/hypercube biscuit-128f/lanes --engine timing
+    measure audit-timing audit biscuit-128f/hypercube --engine timing
     measure audit-trace audit biscuit-128f/lanes --engine trace
     ;;
 full)
@@ -52,12 +52,17 @@ full)
     audit_biscuit
     measure audit-related audit 'mqdss-*' banquet-l1-n16 banquet-l1-n255 '[bh]*-n57' '[bh]*-n256' \
         --engine taint,residue --runs 1
+    step plot "${results[@]}" --out "$out/figures"
     ;;
 audit)
     audit_biscuit
     exit "$worst"
     ;;
 esac
-step plot "${results[@]}" --out "$out/figures"
 step report "${results[@]}" --out "$out/report.html"
+# `make audit` is the gate. Here a noisy machine should still get its page, which says so.
+if ((worst == 3)); then
+    echo "warning: an audit was inconclusive; the page says which, and why." >&2
+    exit 0
+fi
 exit "$worst"

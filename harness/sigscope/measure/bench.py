@@ -25,7 +25,7 @@ DEFAULT_RUNS = 100
 DEFAULT_INSTRUCTION_RUNS = 5
 DEFAULT_PROCESSES = 5
 
-_TRIAL_SECONDS = 1.0
+_TRIAL_SECONDS = 0.5
 _SHARE_OF_BUDGET_FOR_TRIAL = 0.1
 # A mean this far above the median, with half the samples this close together, means interruptions.
 _DISTURBED_MEAN = 1.1

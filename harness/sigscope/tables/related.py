@@ -163,7 +163,7 @@ def _not_covered(key: str) -> Table:
         [*row, f"not measured: {', '.join(metrics)}" if metrics else "not one of our sets"]
         for row, metrics in reasons.items()
     ]
-    title = f"Not regenerated from {papers()[key].title}"
+    title = f"{papers()[key].title}: rows not regenerated"
     return Table(f"{key}-not-covered", title, ["source", "row", "parameters", "why"], rows, [], 4)
 
 
