@@ -1,3 +1,4 @@
+import errno
 import json
 
 import pytest
@@ -22,8 +23,9 @@ def result_file(path, costs, counter="tsc", **fields):
     return path
 
 
-def test_the_instruction_gate_finds_3_percent_and_sizes_it(toy, run_to_results):
+def test_the_instruction_gate_finds_3_percent_and_sizes_it(toy, fake_pmu, run_to_results):
     need_tool("valgrind")
+    fake_pmu(errno.ENOENT)  # A real PMU can miscount by one or two, and these figures are exact.
     old, new = toy("old", sign=WORK.format(100_000)), toy("new", sign=WORK.format(103_000))
     gated = ("--counter", "instructions", "--fail-if-slower")
     results, finished = run_to_results("compare", old, new, *gated, "2%", status=1)

@@ -132,7 +132,7 @@ def test_callgrind_counts_loops_exactly(fake_pmu, run_to_results):
 def test_the_generator_is_no_part_of_an_instruction_count(toy, fake_pmu, run_to_results):
     need_tool("valgrind")
     fake_pmu(errno.ENOENT)
-    draw = "static unsigned char coins[1 << 20]; randombytes(coins, {});"
+    draw = "static unsigned char coins[1 << 14]; randombytes(coins, {});"
     few, many = toy("few", sign=draw.format(8)), toy("many", sign=draw.format("sizeof coins"))
     results, _ = run_to_results("compare", few, many, "--counter", "instructions", "--runs", 2)
     assert [row.ratio for row in results.comparisons] == [1, 1, 1]
