@@ -52,7 +52,8 @@ def test_bad_keys_are_refused():
 @pytest.mark.parametrize(
     ("target", "isa"),
     [
-        ("banquet-l3-n37-t3-f5", "avx2"),
+        ("banquet-l1-n5-t2", "portable"),
+        slow("banquet-l3-n37-t3-f5", "avx2"),
         slow("banquet-l1-n2-t1", "portable"),
         slow("banquet-l5-n17-t2-f6", "portable"),
         slow("banquet-l5-n300-t2-f6", "avx512"),
