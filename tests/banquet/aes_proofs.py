@@ -83,7 +83,7 @@ def check_secrets(target, isa, cc=None, level=None):
     cflags = [level] if level else []
     driver = c_program(DRIVER, target, isa, cc=cc and need_tool(cc), cflags=cflags)
     used, wiped = map(int, run_program(driver, "stack-depth").split())
-    assert 1024 < used < wiped - 1024
+    assert 1024 < used < wiped - 1024, (used, wiped)
     if isa != "avx512":  # which valgrind cannot run
         run_program(need_tool("valgrind"), "-q", "--error-exitcode=1", driver, "round-trip")
 

@@ -63,8 +63,9 @@ def test_under_sanitizers(target, isa):
     aes_proofs.check_under_sanitizers(target, isa)
 
 
-def test_secrets():
-    aes_proofs.check_secrets("banquet-l1-n16", "avx2")
+@pytest.mark.parametrize("level", [None, "-O0"])
+def test_secrets(level):
+    aes_proofs.check_secrets("banquet-l1-n16", "avx2", level=level)
 
 
 @pytest.mark.slow

@@ -57,7 +57,7 @@ static int proof_is_accepted(void) {
                             sk + SGS_SCHEME_KEY_BYTES) == 0;
 }
 
-enum { PAINTED_BYTES = 4 * SGS_SCHEME_STACK_BYTES, PAINT = 0xa5 };
+enum { PAINTED_BYTES = 4 * SGS_SCHEME_WIPED_BYTES, PAINT = 0xa5 };
 
 static SGS_NOINLINE uintptr_t paint_stack(void) {
     uint8_t area[PAINTED_BYTES];
@@ -67,7 +67,7 @@ static SGS_NOINLINE uintptr_t paint_stack(void) {
     return bottom;
 }
 
-/* crypto_sign wipes SGS_SCHEME_STACK_BYTES, which must also cover its own helpers' frames. */
+/* crypto_sign wipes SGS_SCHEME_WIPED_BYTES, which must also cover its own helpers' frames. */
 static void stack_depth(void) {
     static uint8_t signature[CRYPTO_BYTES];
     uint8_t *work = allocate(sgs_scheme_sign_work_bytes);
@@ -78,7 +78,7 @@ static void stack_depth(void) {
     while (bottom[untouched] == PAINT) {
         untouched++;
     }
-    printf("%zu %d\n", PAINTED_BYTES - untouched, SGS_SCHEME_STACK_BYTES);
+    printf("%zu %d\n", PAINTED_BYTES - untouched, SGS_SCHEME_WIPED_BYTES);
     free(work);
 }
 

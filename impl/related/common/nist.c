@@ -28,7 +28,7 @@ static SGS_NOINLINE void generate(uint8_t *pk, uint8_t *sk) {
 
 int crypto_sign_keypair(unsigned char *pk, unsigned char *sk) {
     generate(pk, sk);
-    sgs_scrub(SGS_SCHEME_STACK_BYTES);
+    sgs_scrub(SGS_SCHEME_WIPED_BYTES);
     return 0;
 }
 
@@ -74,7 +74,7 @@ int crypto_sign(unsigned char *sm, unsigned long long *smlen, const unsigned cha
         return -1;
     }
     const int status = sign(sm, m, mlen, sk);
-    sgs_scrub(SGS_SCHEME_STACK_BYTES);
+    sgs_scrub(SGS_SCHEME_WIPED_BYTES);
     if (status == 0) {
         *smlen = CRYPTO_BYTES + mlen;
     }

@@ -7,7 +7,8 @@
  *     SGS_SCHEME_KEY_BYTES
  *     SGS_SCHEME_TEXT_BYTES       of the plaintext, and of the ciphertext
  *     SGS_SCHEME_SIGNATURE_BYTES
- *     SGS_SCHEME_STACK_BYTES      a bound on the stack that encrypting or signing uses, at any -O
+ *     SGS_SCHEME_STACK_BYTES      a bound on the stack that encrypting or signing uses, at any -O,
+ *                                 but for the frame of an unoptimised Keccak
  *
  * nist.c checks lengths and the secret key, allows buffers to overlap, and owns the work area: heap
  * memory, aligned to 64 bytes and not initialised. After signing it wipes the work area, the stack
@@ -23,6 +24,13 @@
 
 #define SGS_SCHEME_PK_BYTES (2 * SGS_SCHEME_TEXT_BYTES)
 #define SGS_SCHEME_SK_BYTES (SGS_SCHEME_KEY_BYTES + SGS_SCHEME_PK_BYTES)
+
+/* Unoptimised, a vector permutation gives every temporary a slot: 30 KB with gcc 12 or clang 19. */
+#ifdef __OPTIMIZE__
+#define SGS_SCHEME_WIPED_BYTES SGS_SCHEME_STACK_BYTES
+#else
+#define SGS_SCHEME_WIPED_BYTES (SGS_SCHEME_STACK_BYTES + 64 * 1024)
+#endif
 
 /* Returns 1 if the proof can handle this key and plaintext, else 0, without branching on it. */
 int sgs_scheme_encrypt(uint8_t ciphertext[SGS_SCHEME_TEXT_BYTES],
