@@ -54,6 +54,7 @@ test)
     if grep -qx 'ID=debian' /etc/os-release; then need chromium has_browser; fi
     need poppler-utils has_command pdftoppm
     if [ "$(uname -m)" = x86_64 ]; then
+        need libsimde-dev has_file /usr/include/simde/x86/avx512.h
         need qemu-user has_command qemu-aarch64
         need gcc-aarch64-linux-gnu has_command aarch64-linux-gnu-gcc
         need libc6-dev-arm64-cross has_file /usr/aarch64-linux-gnu/include/stdio.h
