@@ -114,6 +114,9 @@ def test_tables_are_redrawn_from_a_file_in_every_format(tmp_path):
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert {f"table{n}.{kind}" for n in "345" for kind in ("md", "csv", "tex")} <= names
     assert {"gains.md", "steps.svg", "steps.pdf", "steps.png", "steps.csv"} <= names
+    assert (
+        r"\caption{The paper's Table 5, regenerated: " in (tmp_path / "out/table5.tex").read_text()
+    )
 
 
 def test_a_related_paper_is_measured_and_its_sizes_match(tmp_path):

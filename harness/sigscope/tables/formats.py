@@ -79,12 +79,14 @@ def to_latex(table: Table) -> str:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(latex_text, cells)) + r" \\"
 
+    # LaTeX puts a number of its own in front.
+    caption = re.sub(r"^Table \d+(?=:)", r"The paper's \g<0>, regenerated", table.title)
     columns = "".join("l" if i < table.left_columns else "r" for i in range(len(table.header)))
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{latex_text(table.title)}}}",
+        rf"\caption{{{latex_text(caption)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
