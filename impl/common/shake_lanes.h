@@ -20,7 +20,7 @@
 #include "lanes.h"
 #include "shake.h"
 
-#if defined(SGS_KECCAK_ONE_LANE_AVX2) && SGS_LANES == 1
+#if defined(SGS_KECCAK_ONE_LANE_AVX2)
 #error "shake_lanes.h needs shake.toml: shake_one_lane.toml alone is not enough."
 #endif
 

@@ -31,14 +31,15 @@ ISAS := portable
 KECCAKS := portable
 else
 ISAS := portable avx2 avx512
-KECCAKS := portable avx2 x4 avx512 x8
+KECCAKS := portable bmi x4 avx512 x8
 DISPATCH := -DSGS_LANES_DISPATCH
 endif
 
 AVX2 := -mavx2 -mbmi -mbmi2
 AVX512 := -mavx512f -mavx512vl
-BACKEND_avx2 := -DSGS_KECCAK_AVX2 -DSGS_KECCAK_ONE_LANE_AVX2 $(AVX2)
+BACKEND_avx2 := -DSGS_KECCAK_AVX2 $(AVX2)
 BACKEND_avx512 := -DSGS_KECCAK_AVX512 $(AVX2) $(AVX512) -mavx512bw -mavx512dq -mavx512vbmi -mgfni
+KECCAK_bmi := $(AVX2)
 KECCAK_x4 := $(AVX2)
 KECCAK_x8 := $(AVX512)
 KECCAK_avx512 := $(AVX512)
@@ -82,8 +83,6 @@ $(OBJECTS): $(OBJ)/settings $(SET_LIST) Makefile
 
 $(OBJ)/keccak_%.o: ../common/keccak/keccak_%.c
 	$(COMPILE) $(XKCP) $(KECCAK_$*)
-$(OBJ)/keccak_avx2.o: ../common/keccak/keccak_avx2.S
-	$(COMPILE) $(XKCP)
 $(OBJ)/backend-%.o: src/backend.c
 	$(COMPILE) $(OURS) $(call set_flags,$(word 1,$(subst -, ,$*))) $(BACKEND_$(word 2,$(subst -, ,$*)))
 $(OBJ)/set_%.o: library/set.c

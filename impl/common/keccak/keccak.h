@@ -5,8 +5,7 @@
  *
  *   SGS_KECCAK_AVX2            scalar with BMI for one lane, times4 for several
  *   SGS_KECCAK_AVX512          times8 for several lanes, and its rounds on narrow registers for one
- *   SGS_KECCAK_ONE_LANE_AVX2   AVX2 assembly for one lane, as in the Biscuit paper; it may
- *                              stand alone, or replace the scalar code of SGS_KECCAK_AVX2
+ *   SGS_KECCAK_ONE_LANE_AVX2   AVX2 assembly for one lane, as in the Biscuit paper
  */
 #ifndef SGS_KECCAK_H
 #define SGS_KECCAK_H

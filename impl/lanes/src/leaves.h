@@ -66,9 +66,9 @@ SGS_INLINE void build_block(sgs_lanes state[SGS_KECCAK_WORDS], uint8_t domain,
     }
 }
 
-SGS_INLINE void hash_node(const void *prefix, sgs_lanes state[SGS_KECCAK_WORDS],
-                          const sgs_lanes *seeds, sgs_lanes repetition, size_t level,
-                          sgs_lanes position) {
+static inline void hash_node(const void *prefix, sgs_lanes state[SGS_KECCAK_WORDS],
+                             const sgs_lanes *seeds, sgs_lanes repetition, size_t level,
+                             sgs_lanes position) {
     build_block(state, SGS_BISCUIT_DOMAIN_NODE, prefix, repetition | level << 16 | position << 32,
                 6, seeds);
     sgs_lanes_permute_last(state, 2 * SEED_BYTES);

@@ -77,7 +77,7 @@ static SGS_NOINLINE void permute_with_riders(sgs_lanes state[SGS_KECCAK_WORDS],
             if (i < RATE / 8) {
                 memcpy(&word, in + 8 * i, 8);
             }
-            lane[i * SGS_LANES] = words[sgs_shake_slot(i)] ^ word;
+            lane[i * SGS_LANES] = words[i] ^ word;
         }
     }
     sgs_lanes_permute(state);
@@ -86,7 +86,7 @@ static SGS_NOINLINE void permute_with_riders(sgs_lanes state[SGS_KECCAK_WORDS],
         uint64_t *const words = riders[r]->hash.words;
         SGS_UNROLL
         for (size_t i = 0; i < SGS_KECCAK_WORDS; i++) {
-            words[sgs_shake_slot(i)] = lane[i * SGS_LANES];
+            words[i] = lane[i * SGS_LANES];
         }
     }
 }
