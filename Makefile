@@ -7,19 +7,24 @@ SIGSCOPE := $(BIN)/sigscope
 PYTEST := SIGSCOPE_CACHE="$${SIGSCOPE_CACHE:-$$PWD/build/test-cache}" $(BIN)/pytest -n auto
 C_FILES = git ls-files -z '*.c' '*.h' '*.cpp'
 export PYTHON
+# Set-up leaves compiling to the first import. With this set, every command would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: all full setup test test-full test-pmu audit lint format schema lib install clean help
+.PHONY: all full command setup test test-full test-pmu audit lint format schema lib install clean help
 # Measurements must not run beside each other.
 .NOTPARALLEL:
 
-all: setup ## The tables, a short sweep and the 128f audits, as one page in reports/local
+all: command ## The tables, a short sweep and the 128f audits, as one page in reports/local
 	@scripts/reproduce.sh short "$(OUT)"
 
-full: setup ## The same for every set, level and scheme
+full: command ## The same for every set, level and scheme
 	@scripts/reproduce.sh full "$(OUT)"
 
-setup: ## System packages, XKCP, and the command at .venv/bin/sigscope
+command:
 	@scripts/setup.sh
+
+setup: ## System packages, XKCP, the command at .venv/bin/sigscope and the developers' tools
+	@scripts/setup.sh dev
 
 test: setup ## The tests
 	@scripts/install_packages.sh test
@@ -33,7 +38,7 @@ test-pmu: setup ## The hardware-counter path, on an emulated arm64 machine
 	@scripts/install_packages.sh pmu
 	$(PYTEST) -n 0 -m slow tests/pmu
 
-audit: setup ## Constant-time audits of every Biscuit variant
+audit: command ## Constant-time audits of every Biscuit variant
 	@scripts/install_packages.sh test
 	@scripts/reproduce.sh audit "$(OUT)"
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Leaves the command at .venv/bin/sigscope. It does nothing when all is in place.
+# Usage: setup.sh [dev]    dev adds the tools of the tests and the linters
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
@@ -13,9 +14,15 @@ fi
 
 # A virtual environment holds its own path, so a moved checkout needs a new one.
 wanted="$PWD $(cksum <pyproject.toml)"
-if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ] || [ ! -x .venv/bin/python ]; then
-    echo "Setting up .venv" >&2
+is_current() { [ "$(cat ".venv/$1" 2>/dev/null)" = "$wanted" ]; }
+
+if ! is_current installed-estimators || [ ! -x .venv/bin/python ]; then
     "$python" -m venv --clear .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev,estimators]'
-    echo "$wanted" >.venv/installed
+fi
+extras=(estimators "$@")
+if ! is_current "installed-${extras[-1]}"; then
+    echo "Setting up .venv" >&2
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile \
+        --editable ".[$(IFS=, && echo "${extras[*]}")]"
+    for extra in "${extras[@]}"; do echo "$wanted" >".venv/installed-$extra"; done
 fi
