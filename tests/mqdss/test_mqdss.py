@@ -1,6 +1,7 @@
 """MQDSS: its back ends agree, it rejects tampering, and it has none of the authors' faults."""
 
 import functools
+import json
 import math
 import random
 import subprocess
@@ -13,7 +14,7 @@ from sigscope.build.options import BuildOptions
 from sigscope.build.plan import plan_build
 from sigscope.session import Session
 from sigscope.targets.resolve import resolve_one
-from support import SANITIZERS, built, c_program, need_tool, run_program
+from support import SANITIZERS, built, c_program, need_tool, run_program, sigscope
 
 PAPER, THREE_PASS = "mqdss-31-64", "mqdss-3pass-2-256"
 SETS = (PAPER, "mqdss-48", "mqdss-64", THREE_PASS)
@@ -118,6 +119,15 @@ def test_no_branch_or_address_depends_on_the_key(name, isa):
     run_program(*memcheck, program, "sign_with_secret_key")
     leaky = [*memcheck, program, "branch_on_secret_key"]
     assert subprocess.run(leaky, check=False).returncode == MEMCHECK_FOUND_ERRORS
+
+
+def test_timing_leaves_out_key_generation_where_the_public_seed_is_a_hash_of_the_key(tmp_path):
+    options = ("--engine", "timing", "--budget", 0.3, "--json", tmp_path / "audit.json")
+    said = sigscope("audit", "mqdss-48", *options, status=None).stdout
+    assert "the system's seed is public but a hash of sk" in said
+    assert [row["op"] for row in json.loads((tmp_path / "audit.json").read_text())["audits"]] == [
+        "sign"
+    ]
 
 
 def forgery_bits(rounds):
