@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -69,6 +70,9 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # NumPy's idle worker threads would spin on the core that is being measured.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our own "µs" or a user's name must not end a run in a locale that lacks the letter.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = sigscope.main(prog_name="sigscope", standalone_mode=False)
         sys.stdout.flush()

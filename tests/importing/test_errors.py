@@ -5,9 +5,10 @@ import re
 import pytest
 
 from import_support import API_H, TOY_C, mark_of, marked_toy, tree
+from sigscope import load_results
 from sigscope.errors import SigscopeError
 from sigscope.manifest.load import load
-from support import built
+from support import built, sigscope
 
 CLEAN = """name = "café"
 sources = ["src/*.c"]
@@ -139,3 +140,14 @@ def test_a_failed_build_gets_its_first_error_and_the_field_to_mend(tmp_path, fil
         built(folder)
     assert re.search(error, str(raised.value).partition("\n")[0])
     assert advice in str(raised.value)
+
+
+def test_an_ascii_locale_escapes_what_it_cannot_print(toy, tmp_path):
+    folder = toy()
+    (folder / "sigscope.toml").write_text('name = "Süß"\n', encoding="utf-8")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert sigscope("kat", folder, "--count", 1, env=locale).stdout.startswith(r"# S\xfc\xdf")
+    stored = tmp_path / "bench.json"
+    said = sigscope("bench", folder, "--runs", 2, "--json", stored, env=locale).stdout
+    assert r"S\xfc\xdf" in said
+    assert load_results(stored).benchmarks[0].target == "Süß"
