@@ -39,10 +39,14 @@ uint64_t sgs_next_number(const char **text) {
     return value;
 }
 
-uint64_t sgs_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+uint64_t sgs_ns_on(int clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t sgs_now_ns(void) {
+    return sgs_ns_on(CLOCK_MONOTONIC_RAW);
 }
 
 static void pin(uint64_t cpu) {

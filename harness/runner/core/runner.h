@@ -35,6 +35,8 @@ bool sgs_receive(void *out, size_t size);
 void *sgs_pages(size_t size);
 void sgs_release_pages(void *pages, size_t size);
 
+/* `clock` is a clockid_t. One that does not exist reads 0. */
+uint64_t sgs_ns_on(int clock);
 uint64_t sgs_now_ns(void);
 
 #endif

@@ -118,7 +118,7 @@ class TraceEngine(Engine):
             probe = followed_probe("trace", policy, case, runs=secrets)
             loads = [Load(artifact, case), control_for(artifact, case)]
             requests = requests_for(artifact.interface, [usual_trial(case)])
-            # The target's own crash or hang shows here, under the user's time limit.
+            # Its output shows whether the traced runs did the same work.
             at_full_speed = replace(probe, arguments={**probe.arguments, "untraced": 1})
             untraced, _ = traced(platform, at_full_speed, loads, limits, requests)
             events, refusal = traced(platform, probe, loads, limits, requests)

@@ -12,7 +12,7 @@ from sigscope.host import notices
 from sigscope.measure.bench import Measured
 from sigscope.measure.breakdown import shares_of
 from sigscope.measure.memory import produced_length
-from sigscope.model import stats
+from sigscope.model import gate, stats
 from sigscope.model.case import honest_use
 from sigscope.model.cores import CORTEX_M4, Core
 from sigscope.model.errors import SigscopeError
@@ -74,11 +74,11 @@ class EmulatedBench:
         recorder: Recorder,
         options: RunOptions,
         core: Core,
-        least_runs: int = LEAST_RUNS,
         *,
+        is_gate: bool = False,
         breakdown: bool = False,
     ) -> None:
-        self._least_runs = least_runs
+        self._least_runs = gate.LEAST_RUNS if is_gate else LEAST_RUNS
         self.recorder, self.options, self._breakdown = recorder, options, breakdown
         self._counter = _counter_on(core, options.counter)
 

@@ -55,10 +55,8 @@ def _bench(
 ) -> Bench | EmulatedBench:
     """The default budget gives way to the runs that a gate needs."""
     is_open_ended = measure.runs is None and measure.budget is None
-    if core and limits and is_open_ended:
-        return EmulatedBench(recorder, measure, core, LEAST_RUNS)
     if core:
-        return EmulatedBench(recorder, measure, core)
+        return EmulatedBench(recorder, measure, core, is_gate=bool(limits) and is_open_ended)
     least_runs = LEAST_RUNS if is_open_ended and limits.slower is not None else 1
     return Bench(
         recorder,

@@ -41,29 +41,23 @@ static usage usage_so_far(void) {
                    (uint64_t)own.ru_nvcsw, (uint64_t)(own.ru_minflt + children.ru_minflt)};
 }
 
-static uint64_t ns_on(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 void sgs_sample_take(sgs_sample *sample, sgs_round *round) {
     *sample =
         (sgs_sample){.step = (size_t)(round->step - round->target->steps), .seed = round->seed};
     sgs_timer_avoid(latest_ns[sample->step]);
     sample->before = probes_clock ? sgs_probe_core() : (sgs_core_state){0};
     const usage before = usage_so_far();
-    const uint64_t tick = ns_on(CLOCK_MONOTONIC_COARSE);
-    const uint64_t cpu_start = ns_on(CLOCK_PROCESS_CPUTIME_ID);
+    const uint64_t tick = sgs_ns_on(CLOCK_MONOTONIC_COARSE);
+    const uint64_t cpu_start = sgs_ns_on(CLOCK_PROCESS_CPUTIME_ID);
     const uint64_t start = sgs_now_ns();
     counter->measure(&sample->reading, sgs_round_call, round);
     sample->ns = sgs_now_ns() - start;
-    const uint64_t cpu_end = ns_on(CLOCK_PROCESS_CPUTIME_ID);
+    const uint64_t cpu_end = sgs_ns_on(CLOCK_PROCESS_CPUTIME_ID);
     const usage after = usage_so_far();
     sample->after = probes_clock ? sgs_probe_core() : (sgs_core_state){0};
 
     latest_ns[sample->step] = sample->ns;
-    sample->met_timer = ns_on(CLOCK_MONOTONIC_COARSE) != tick;
+    sample->met_timer = sgs_ns_on(CLOCK_MONOTONIC_COARSE) != tick;
     sample->cpu_ns = cpu_end - cpu_start + after.cpu_ns - before.cpu_ns;
     sample->preemptions = after.preemptions - before.preemptions;
     sample->waits = after.waits - before.waits;

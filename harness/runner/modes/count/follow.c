@@ -74,9 +74,7 @@ static long call_kernel(long number, const uint64_t arguments[6]) {
 }
 
 static uint64_t thread_cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return sgs_ns_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void serve_system_call(void) {

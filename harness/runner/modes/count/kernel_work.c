@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "kernel_work.h"
 
+#include "runner.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -48,9 +50,7 @@ static uint64_t ns_in_milliseconds(uint64_t argument) {
 }
 
 static uint64_t ns_until(clockid_t clock, uint64_t address) {
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    const uint64_t now = ns_in_timespec((uintptr_t)&time);
+    const uint64_t now = sgs_ns_on(clock);
     const uint64_t deadline = ns_in_timespec(address);
     return deadline > now ? deadline - now : 0;
 }
