@@ -14,7 +14,7 @@ from sigscope.measure.samples import (
     took_a_shorter_path,
     was_interrupted_briefly,
 )
-from sigscope.measure.siblings import SiblingWatch
+from sigscope.measure.siblings import SiblingWatch, excess_of_shared_calls
 from sigscope.model.errors import UnsoundFigure
 from sigscope.model.ratio import ratio_of
 from sigscope.model.results.file import Benchmark, Failure
@@ -116,7 +116,7 @@ def test_a_busy_sibling_shows_against_the_best_probes_and_is_waited_for():
     assert list(probes) == [200]
     alone, shared = {"widths": [100, 100]}, {"widths": [100, 170]}
     assert watch.is_worth(1, [alone, shared])
-    assert not watch.is_worth(1, [alone] * 20 + [shared])
+    assert not watch.is_worth(1, [alone] * 50 + [shared])
     watch.spend(60)
     assert not watch.is_worth(1, [alone, shared])
 
@@ -140,9 +140,27 @@ def stored(path, **disturbances):
     return path
 
 
-@pytest.mark.parametrize(("shared", "status"), [(50, 0), (51, 3)])
-def test_a_core_that_was_mostly_shared_gives_no_sound_time(tmp_path, shared, status):
-    clean, path = stored(tmp_path / "clean.json"), stored(tmp_path / "b.json", shared_core=shared)
+@pytest.mark.parametrize(
+    ("alone", "shared", "excess"),
+    [
+        ([100] * 16, [150] * 4, 0.1),
+        ([100] * 14, [100] * 5 + [220], 0.06),
+        ([100] * 20, [], 0),
+        ([100, 300] * 8, [100, 300, 300, 300], 0),  # A rejection loop varies that much by itself.
+    ],
+)
+def test_what_shared_calls_add_to_the_mean_is_told_from_chance(alone, shared, excess):
+    was_shared = [False] * len(alone) + [True] * len(shared)
+    assert excess_of_shared_calls(alone + shared, was_shared) == pytest.approx(excess)
+
+
+@pytest.mark.parametrize(
+    ("shared", "excess", "status"),
+    [(50, 0.02, 0), (5, 0.021, 3), pytest.param(51, 0, 3, marks=pytest.mark.slow)],
+)
+def test_a_shared_core_gives_no_sound_time(tmp_path, shared, excess, status):
+    clean = stored(tmp_path / "clean.json")
+    path = stored(tmp_path / "b.json", shared_core=shared, shared_core_excess=excess)
     for command, expected in (
         (("merge", path, "--out", tmp_path / "all.json"), status),
         (("compare", clean, path), status),

@@ -193,7 +193,7 @@ class Player:
         for step, by_seed in self._samples.items():
             samples, own_empties = list(by_seed.values()), [e for e in empties if e["step"] == step]
             net = net_samples(samples, own_empties, by_ticks=counter.source == "tsc")
-            net.shared_core = sum(map(self._siblings.was_shared, samples))
+            net.was_shared = list(map(self._siblings.was_shared, samples))
             batch[self.contestant.artifact.interface.operations[step].name] = net
         readings.batches.append(batch)
         readings.backend = self.worker.backend

@@ -8,6 +8,7 @@ from sigscope.host import cpu
 from sigscope.measure.memory import produced_length
 from sigscope.measure.player import Contestant, Readings
 from sigscope.measure.samples import Samples, require_sound
+from sigscope.measure.siblings import excess_of_shared_calls
 from sigscope.model import stats
 from sigscope.model.interface import Operation
 from sigscope.model.results.figures import Disturbances, Figures, KernelWork, Lengths
@@ -110,10 +111,12 @@ def benchmark_of(
             require_sound(op.name, batches)
         row.estimated_cycles = Figures(**_figures([each.cycles for each in batches]))
     if counter.probes_clock:
+        was_shared = [shared for each in batches for shared in each.was_shared]
         row.disturbances = Disturbances(
             retaken=sum(each.retaken for each in batches),
             corrected=sum(each.corrected for each in batches),
-            shared_core=sum(each.shared_core for each in batches),
+            shared_core=sum(was_shared),
+            shared_core_excess=excess_of_shared_calls(row.headline.samples, was_shared),
             unsteady_clock=sum(each.unsteady_clock for each in batches),
             unchecked=cpu.is_assumed_quiet(),
         )

@@ -30,10 +30,11 @@ class Samples:
     waited_ns: list[int]
     cycles: list[int] = field(default_factory=list)
     """Estimated, if the clock was probed."""
+    was_shared: list[bool] = field(default_factory=list)
+    """Whether a busy SMT sibling was on the core."""
     retaken: int = 0
     corrected: int = 0
     unsteady_clock: int = 0
-    shared_core: int = 0
     unsound: int = 0
 
 

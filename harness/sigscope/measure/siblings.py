@@ -6,18 +6,19 @@ raises them, whether it belongs to this machine or to another guest of its host.
 
 import heapq
 import math
+import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
 
 from sigscope.host import cpu
 from sigscope.measure.samples import clock_was_steady
+from sigscope.model.results.figures import TOLERATED_EXCESS
 from sigscope.platforms.platform import Event
 
 _SHARED = 1.2
 # The best few probes may owe something to an error in the clock, so the last of them counts.
 _BEST_PROBES = 8
 _POLL_SECONDS = 0.02
-_TOLERATED_SHARE = 0.1
 
 
 def _known_probe() -> float:
@@ -25,6 +26,15 @@ def _known_probe() -> float:
     info = cpu.cpuinfo()
     is_zen_3_or_later = info.get("vendor_id") == "AuthenticAMD" and int(info["cpu family"]) >= 25
     return 1000 / 5.7 if is_zen_3_or_later else math.inf
+
+
+def excess_of_shared_calls(costs: Sequence[int], was_shared: Sequence[bool]) -> float:
+    """The share that they add to the mean of the others, beyond what those vary by themselves."""
+    alone = [cost for cost, shared in zip(costs, was_shared, strict=True) if not shared]
+    if not any(alone):
+        return 0
+    standard_error = statistics.pstdev(alone) * math.sqrt(1 / len(alone) - 1 / len(costs))
+    return max(0, (statistics.fmean(costs) - 2 * standard_error) / statistics.fmean(alone) - 1)
 
 
 class SiblingWatch:
@@ -61,7 +71,8 @@ class SiblingWatch:
     def is_worth(self, seconds: float, samples: Sequence[Event]) -> bool:
         """Whether to spend them on more retakes, which get past a sibling that flickers."""
         shared = sum(map(self.was_shared, samples))
-        return seconds < self._patience and shared > _TOLERATED_SHARE * len(samples)
+        # A shared call takes up to twice as long, so their share bounds what they add to the mean.
+        return seconds < self._patience and shared > TOLERATED_EXCESS * len(samples)
 
     def spend(self, seconds: float) -> None:
         self._patience -= seconds

@@ -18,9 +18,9 @@ def doubts(benchmarks: Iterable[Benchmark]) -> list[str]:
     sentences = [_UNCHECKED] if any(row.is_unchecked for row in rows) else []
     if unsound := some((f"{row.target} {row.op}" for row in rows if row.is_unsound), 3):
         sentences.append(
-            f"No sound time for {unsound}: most calls shared their core with a busy thread, and "
-            "may read up to twice too high. Measure again, on another --cpu or an idle machine, "
-            "or use --counter instructions."
+            f"No sound time for {unsound}: too many calls shared their core with a busy thread, "
+            "and may read up to twice too high. Measure again, on another --cpu or an idle "
+            "machine, or use --counter instructions."
         )
     return sentences
 

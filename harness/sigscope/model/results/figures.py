@@ -4,6 +4,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 
 from sigscope.model.results.base import Stored
 
+TOLERATED_EXCESS = 0.02
+"""A time is unsound if calls on a shared core added more than this share to its mean."""
+
 
 class Figures(Stored):
     """Samples of one unit and their summary. Intervals are 95%."""
@@ -31,6 +34,8 @@ class Disturbances(Stored):
     """Calls that lost the CPU for a while. Their estimated cycles come from CPU time."""
     shared_core: NonNegativeInt = 0
     """Calls that a busy SMT sibling slowed, and that could not be made again without one."""
+    shared_core_excess: NonNegativeFloat = 0
+    """The share by which those calls raised the mean over that of the others, beyond chance."""
     unsteady_clock: NonNegativeInt = 0
     """Calls whose clock probes, before and after, disagreed."""
     unchecked: bool = False

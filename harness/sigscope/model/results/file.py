@@ -12,7 +12,13 @@ from sigscope.model.results.breakdown import Breakdown
 from sigscope.model.results.check import Check
 from sigscope.model.results.comparison import Comparison
 from sigscope.model.results.estimate import Estimate
-from sigscope.model.results.figures import Disturbances, Figures, KernelWork, Lengths
+from sigscope.model.results.figures import (
+    TOLERATED_EXCESS,
+    Disturbances,
+    Figures,
+    KernelWork,
+    Lengths,
+)
 
 FORMAT = 1
 
@@ -220,8 +226,10 @@ class Benchmark(Figures, Row):
 
     @property
     def is_unsound(self) -> bool:
-        """A busy sibling slowed even its median call. Its memory and sizes still hold."""
-        return self.share_on_shared_core > 1 / 2 and not self.is_unchecked
+        """A busy sibling slowed its median call or its mean. Its memory and sizes still hold."""
+        excess = self.disturbances.shared_core_excess if self.disturbances else 0
+        is_slowed = self.share_on_shared_core > 1 / 2 or excess > TOLERATED_EXCESS
+        return is_slowed and not self.is_unchecked
 
     @property
     def rounds_of_memory(self) -> int:
