@@ -17,6 +17,7 @@ from sigscope.host.tools import in_parallel, run_tool
 from sigscope.platforms.emulator.extra import unicorn_flags
 from sigscope.platforms.programs import SETTINGS
 from sigscope.targets.catalog import builtin_targets
+from sigscope.targets.recipe import recipe_for
 from sigscope.targets.resolve import resolve_one
 from sigscope.targets.units import Settings, Unit
 
@@ -26,7 +27,12 @@ CLANG_TIDY = "clang-tidy-19"
 
 def planned_units() -> Iterator[Unit]:
     """Those of each built-in target, from its widest back end down; then the entry's."""
+    seen: set[frozenset[Path]] = set()
     for target in builtin_targets():
+        # Most sets of a scheme have the same files, and planning each is slow.
+        if (sources := frozenset(u.source for u in recipe_for(target, "portable").units)) in seen:
+            continue
+        seen.add(sources)
         for isa in reversed(target.isas or ["portable"]):
             options = BuildOptions(isa=None if isa == "dispatch" else isa)
             yield from plan_build(target, options).units
