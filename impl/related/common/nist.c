@@ -11,6 +11,12 @@ enum { WORK_ALIGNMENT = 64 };
 
 int randombytes(unsigned char *out, unsigned long long bytes);
 
+/* Not aligned_alloc: glibc 2.36 does not reuse such a block at once, so a loop of calls
+ * comes to hold eight of them. */
+static uint8_t *aligned(uint8_t *block) {
+    return block + WORK_ALIGNMENT - (uintptr_t)block % WORK_ALIGNMENT;
+}
+
 static SGS_NOINLINE int generate(uint8_t *pk, uint8_t *sk) {
     uint8_t *plaintext = sk + SGS_SCHEME_KEY_BYTES;
     int usable = 0;
@@ -52,11 +58,11 @@ static SGS_NOINLINE int sign(uint8_t *sm, const uint8_t *message, size_t message
         return -1;
     }
     const size_t work_bytes = SGS_ROUND_UP(sgs_scheme_sign_work_bytes, WORK_ALIGNMENT);
-    uint8_t *work =
-        aligned_alloc(WORK_ALIGNMENT, work_bytes + SGS_ROUND_UP(CRYPTO_BYTES, WORK_ALIGNMENT));
-    if (work == NULL) {
+    uint8_t *block = malloc(WORK_ALIGNMENT + work_bytes + CRYPTO_BYTES);
+    if (block == NULL) {
         return -1;
     }
+    uint8_t *work = aligned(block);
     /* sm is written last, because it may hold the message. */
     uint8_t *signature = memset(work + work_bytes, 0, CRYPTO_BYTES);
     sgs_scheme_sign(work, signature, message, message_bytes, sk);
@@ -68,7 +74,7 @@ static SGS_NOINLINE int sign(uint8_t *sm, const uint8_t *message, size_t message
         memmove(sm + CRYPTO_BYTES, message, message_bytes);
     }
     memcpy(sm, signature, CRYPTO_BYTES);
-    free(work);
+    free(block);
     return 0;
 }
 
@@ -91,13 +97,12 @@ int crypto_sign_open(unsigned char *m, unsigned long long *mlen, const unsigned 
         return -1;
     }
     const size_t message_bytes = smlen - CRYPTO_BYTES;
-    void *work =
-        aligned_alloc(WORK_ALIGNMENT, SGS_ROUND_UP(sgs_scheme_verify_work_bytes, WORK_ALIGNMENT));
-    if (work == NULL) {
+    uint8_t *block = malloc(WORK_ALIGNMENT + sgs_scheme_verify_work_bytes);
+    if (block == NULL) {
         return -1;
     }
-    const int status = sgs_scheme_verify(work, sm, sm + CRYPTO_BYTES, message_bytes, pk);
-    free(work);
+    const int status = sgs_scheme_verify(aligned(block), sm, sm + CRYPTO_BYTES, message_bytes, pk);
+    free(block);
     if (status != 0) {
         return -1;
     }
