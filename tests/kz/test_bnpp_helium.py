@@ -103,6 +103,13 @@ def test_under_sanitizers(target, isa):
         run_program(program, check)
 
 
+def test_a_loop_of_calls_reuses_one_work_area():
+    program = c_program(Path(__file__).with_name("held_heap.c"), "bnpp-rain4-n57", "avx2")
+    held = run_program(program).split()
+    assert len(held) == 12
+    assert len(set(held[2:])) == 1
+
+
 def check_wipe_reaches_deepest_frame(program):
     used, wiped, by_cipher, after_keygen = map(int, run_program(program, "stack-depth").split())
     assert 1024 < used < wiped - 1024
