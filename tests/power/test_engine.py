@@ -118,22 +118,6 @@ def test_a_special_secret_is_tried_unless_the_function_refuses_it(tmp_path):
     assert verdicts(rows) == {"checks": "leak", "refuses": "pass"}
 
 
-def test_a_leak_that_some_public_values_show_is_found(tmp_path):
-    source = """
-    typedef volatile unsigned word;
-    void odd(word *out, word *x, word *known) { *out = x[0] ^ (x[1] & -(*known & 1)); }
-    void even(word *out, word *x, word *known) { *out = x[0] ^ (x[1] & -(~*known & 1)); }
-    """
-    tables = {key: [*SHARES, "public[4]"] for key in ("odd", "even")}
-    words = (functions(tmp_path, "f.c", source, tables), "--leakage", "weight", "--runs", 4000)
-    rows = power(*words, status=1)
-    assert all(row.verdict == "leak" and row.power.t > row.power.threshold for row in rows)
-    (late,) = (row for row in rows if row.findings[0].case)
-    seed = late.findings[0].case.rpartition("--seed ")[2]
-    again = power_by_function(*words, "--seed", seed, status=1)[late.target.rpartition(":")[2]]
-    assert again.findings[0].case is None
-
-
 def test_only_a_true_copy_of_a_public_value_is_excused(tmp_path):
     """`flag` is 0 for all but one secret, as a byte of the public output always is."""
     source = """

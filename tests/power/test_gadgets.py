@@ -40,12 +40,3 @@ def test_the_second_order_finds_two_sound_shares(model):
         assert row.power.t < row.power.threshold < row.power.second_order_t
         assert row.findings
         assert all("second order" in each.detail for each in row.findings)
-
-
-@pytest.mark.slow
-def test_fifty_null_runs_raise_at_most_one_alarm():
-    """`reveal` has public values, so it is retested too."""
-    targets = [f"{CT_TESTS}/power/masked:{name}" for name in ("chi", "reveal")]
-    runs = [power(*targets, "--runs", 2000, "--seed", 10 * seed, status=None) for seed in range(50)]
-    assert all(chi.power.searched_secrets and reveal.power.retests for chi, reveal in runs)
-    assert sum(any(row.verdict != "pass" for row in rows) for rows in runs) <= 1

@@ -8,6 +8,8 @@
  * Every call gets the public inputs of the reference. Its secrets and its random draws follow from
  * one seed, and its masks from another: the buffers in `masks`, all shares but the first, and what
  * the target marks.
+ *
+ * With the argument `scouts` it does what scout.h says instead.
  */
 #include "marks.h"
 #include "public_values.h"
@@ -15,6 +17,7 @@
 #include "ruled_sites.h"
 #include "rules.h"
 #include "runner.h"
+#include "scout.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -253,8 +256,28 @@ static bool marked_masks_reach_output(const order *reference) {
     return repeats && results_digest != expected;
 }
 
+static order reference_order(void) {
+    return (order){.secret_seed = public_seed, .mask_seed = ~public_seed};
+}
+
+/* The reference call of a later seed, as public_case() of scout.py counts them. */
+static void make_scouting_call(uint32_t number, uint64_t mask_salt,
+                               void (*instruction)(uint32_t, uint32_t)) {
+    public_seed = (sgs_option_u64("seed", 0) + number) & INT64_MAX;
+    const order wanted = reference_order();
+    mask_seed = wanted.mask_seed ^ mask_salt << 32;
+    mask_draws = 0;
+    lead_up(&wanted);
+    prepare(sgs_last_step(calls->target), &wanted);
+    draw_masks(calls->step->reads);
+    sgs_guest_observe((sgs_guest_observer){.instruction = instruction, .mark = on_mark});
+    sgs_round_call(calls);
+    sgs_guest_observe((sgs_guest_observer){0});
+    require_valid();
+}
+
 static void lay_out(void) {
-    const order reference = {.secret_seed = public_seed, .mask_seed = ~public_seed};
+    const order reference = reference_order();
     make_call(SGS_REFERENCE_CALL, &reference);
     sgs_emit_bytes("points", recording->points, recording->count * sizeof *recording->points);
     sgs_report_marks();
@@ -308,6 +331,10 @@ void sgs_run_mode(void) {
     own_inputs = calloc(input_bytes + 1, 1);
     sgs_rules_open(target, (sgs_observer){.secret = on_secret, .declassify = sgs_public_pin});
     recording = sgs_recording_open(sgs_option_u64("first", 0), sgs_option_u64("points", 0));
+    if (sgs_option("scouts", 0)) {
+        sgs_scout(make_scouting_call);
+        return;
+    }
     sgs_ruled_sites_open();
     lay_out();
     serve();

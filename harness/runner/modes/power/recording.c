@@ -13,12 +13,7 @@ typedef struct {
 } table_row;
 
 typedef struct {
-    int name; /* Unicorn's, or 0 for the register that was just read */
-    uint32_t mask, place;
-} site_write;
-
-typedef struct {
-    const site_write *first, *end;
+    const sgs_write *first, *end;
     uint32_t address;
     bool is_conditional, is_watched;
     uint8_t checks;
@@ -77,9 +72,9 @@ static void receive_table(void) {
     uint64_t rows = 0;
     sgs_receive(&rows, sizeof rows);
     table_row *table = allocated(calloc(rows + 1, sizeof *table));
-    static site_write *writes;
+    static sgs_write *writes;
     writes = allocated(calloc(rows + 1, sizeof *writes));
-    site_write *next = writes;
+    sgs_write *next = writes;
     sgs_receive(table, rows * sizeof *table);
     sites = allocated(calloc((sgs_guest_flash_end() - SGS_FLASH) / 2 + 1, sizeof *sites));
     for (const table_row *row = table; row < table + rows; row++) {
@@ -93,7 +88,7 @@ static void receive_table(void) {
         if (row->mask) {
             const bool is_read = !is_first && row[-1].source == row->source;
             *next++ =
-                (site_write){is_read ? 0 : sgs_register_name(row->source), row->mask, row->place};
+                (sgs_write){is_read ? 0 : sgs_register_name(row->source), row->mask, row->place};
         }
         site->end = next;
     }
@@ -111,6 +106,10 @@ const sgs_recording *sgs_recording_open(uint64_t first, size_t most_points) {
     recording.earlier = allocated(calloc(room, sizeof *recording.earlier));
     limit = recording.values + most_points;
     return &recording;
+}
+
+sgs_writes sgs_recording_writes(uint32_t address) {
+    return (sgs_writes){site_at(address)->first, site_at(address)->end};
 }
 
 void sgs_recording_on_watched(void (*arrive)(uint32_t address)) {
@@ -156,7 +155,7 @@ static uint32_t value_before(uint32_t place) {
  * that it is a leak and not a shorter trace. */
 static void take_slowly(const code_site *site, bool is_skipped) {
     uint32_t read = 0;
-    for (const site_write *each = site->first; each != site->end && !recording.end; each++) {
+    for (const sgs_write *each = site->first; each != site->end && !recording.end; each++) {
         read = each->name ? read_register(each->name) : read;
         const uint32_t value = is_skipped ? value_before(each->place) : read & each->mask;
         if (!is_inside()) {
@@ -220,7 +219,7 @@ static __attribute__((noinline)) void end_window(uint32_t address) {
 
 static void inside_window(uint32_t address, uint32_t size) {
     uint32_t read = 0;
-    for (const site_write *each = pending->first, *end = pending->end; each != end; each++) {
+    for (const sgs_write *each = pending->first, *end = pending->end; each != end; each++) {
         read = each->name ? read_register(each->name) : read;
         *cursor++ = read & each->mask;
     }
@@ -241,7 +240,7 @@ static void read_registers(uint32_t out[SGS_BUS]) {
 static void check_table(void) {
     uint32_t now[SGS_BUS];
     read_registers(now);
-    for (const site_write *each = pending->first; each != pending->end; each++) {
+    for (const sgs_write *each = pending->first; each != pending->end; each++) {
         if (each->place != SGS_BUS) {
             now[each->place] = registers[each->place];
         }

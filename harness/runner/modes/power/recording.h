@@ -21,6 +21,15 @@ static inline int sgs_register_name(uint32_t place) {
 }
 
 typedef struct {
+    int name; /* Unicorn's, or 0 for the register that was just read */
+    uint32_t mask, place;
+} sgs_write;
+
+typedef struct {
+    const sgs_write *first, *end;
+} sgs_writes;
+
+typedef struct {
     uint32_t address, instruction; /* the instruction's number is within the window */
     uint32_t place;                /* as sigscope/audit/power/writes.py numbers them */
 } sgs_point;
@@ -38,6 +47,7 @@ typedef struct {
 
 /* Receives the table of what each instruction writes. The window starts at instruction `first`. */
 const sgs_recording *sgs_recording_open(uint64_t first, size_t most_points);
+sgs_writes sgs_recording_writes(uint32_t address);
 
 /* Brackets a call. Starting again, as from `on_mark`, forgets what came before. */
 void sgs_recording_start(bool is_reference, void (*on_mark)(const sgs_guest_mark *, uint32_t));

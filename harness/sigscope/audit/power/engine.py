@@ -4,10 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sigscope.audit.engine import Engine
-from sigscope.audit.evidence import Evidence, combined
+from sigscope.audit.evidence import Evidence
 from sigscope.audit.policy import AuditOptions, Policy
+from sigscope.audit.power.budget import Budget
+from sigscope.audit.power.coverage import coverage_of
 from sigscope.audit.power.moments import ONE_BIT
-from sigscope.audit.power.study import FEWEST_TRACES, PowerStudy
+from sigscope.audit.power.retests import RETESTS_SHARE, Retests, is_settled
+from sigscope.audit.power.study import DEFAULT_TRACES, FEWEST_TRACES, PowerStudy
+from sigscope.audit.power.windows import Setting
 from sigscope.audit.rules import Rules
 from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
@@ -36,25 +40,18 @@ class PowerEngine(Engine):
         self, artifact: Artifact, platform: Platform, cases: Sequence[Case], policy: Policy
     ) -> Iterator[Evidence]:
         # With its public input held still, every secret but one already makes that input invalid.
-        study = PowerStudy(policy, platform, cases[0])
+        case, run = cases[0], policy.options.run
+        setting = Setting(policy, platform, Budget(run))
+        study = PowerStudy(setting, case, run.runs or DEFAULT_TRACES, 1 - RETESTS_SHARE)
         evidence = study.evidence()
-        for retest in study.retests():
-            if not policy.options.baseline and (evidence.findings or evidence.shortages):
-                break
-            evidence = _with_retest(evidence, retest.evidence(), retest.case.seed)
+        if evidence.power and evidence.finished and not is_settled(setting, evidence):
+            retests = Retests(setting, case, study, evidence.power)
+            scouting = retests.scouting()
+            evidence = retests.added_to(evidence, scouting)
+            # What was scouted counts as covered only once it has been tested too.
+            if evidence.power and evidence.finished and not is_settled(setting, evidence):
+                evidence.coverage = coverage_of(artifact, case, evidence.power, scouting)
         yield replace(evidence, summary=_summary(evidence))
-
-
-def _with_retest(first: Evidence, retest: Evidence, seed: int) -> Evidence:
-    """The figures are those of the first test that found a leak."""
-    words = f"with the public values of --seed {seed}"
-    retest.findings = [each.model_copy(update={"case": words}) for each in retest.findings]
-    both = combined([first, retest])
-    if retest.findings and not first.findings:
-        return replace(both, power=retest.power)
-    if both.power:
-        both.power = both.power.model_copy(update={"retests": both.power.retests + 1})
-    return both
 
 
 def _summary(evidence: Evidence) -> str | None:
@@ -66,7 +63,9 @@ def _summary(evidence: Evidence) -> str | None:
         return f"{detail.traces:,} traces in {models}, largest t {t:,.1f}"
     orders = "first- or second-order" if detail.order == 2 else "first-order"
     values = f"{detail.retests} other public value{'s' * (detail.retests > 1)}"
+    retests = f", nor in retests at {values}; each" if detail.retests else "; it"
+    has_idle_code = evidence.coverage and evidence.coverage.unreached_bytes
     return (
-        f"no {orders} leak in {models} at {detail.traces:,} traces; it could see a shift of "
+        f"no {orders} leak in {models} at {detail.traces:,} traces{retests} could see a shift of "
         f"{detail.smallest_leak:.2g} bits, and one unmasked bit makes {ONE_BIT}"
-    ) + (f"; shorter tests at {values}" if detail.retests else "")
+    ) + ("; some code never ran" if has_idle_code else "")

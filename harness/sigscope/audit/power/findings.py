@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sigscope.audit.power.callers import Spot, latest_calls, stacks
 from sigscope.audit.power.moments import PairSums, TTest
@@ -52,12 +53,17 @@ def _one_for_each_line(source: TraceSource, leaks: list[tuple[int, float, str]])
     return [finding for _, finding in best.values()]
 
 
+def sites_of(source: TraceSource, samples: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """An instruction of memcpy is another leak for each of its callers."""
+    points = samples % len(source.points)
+    addresses = source.points["address"][points].astype(np.uint64)
+    return np.asarray(addresses << 32 | latest_calls(source, points), np.uint64)
+
+
 def first_order_findings(source: TraceSource, test: TTest, threshold: float) -> list[Finding]:
     """In the order in which they ran, since the first is often the cause of the others."""
     samples = np.flatnonzero(test.t > threshold)
-    points = samples % len(source.points)
-    # An instruction of memcpy is another leak for each of its callers.
-    sites = source.points["address"][points].astype(np.uint64) << 32 | latest_calls(source, points)
+    points, sites = samples % len(source.points), sites_of(source, samples)
     by_t, by_time = np.argsort(-test.t[samples], kind="stable"), np.argsort(points, kind="stable")
     strongest = samples[by_t][np.unique(sites[by_t], return_index=True)[1]]
     order = np.argsort(np.unique(sites[by_time], return_index=True)[1])

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,9 @@ FALSE_ALARMS = 1e-3
 """The chance of one, for each operation and order."""
 ONE_BIT = 0.5
 """How far one unmasked bit moves a mean."""
+WORD_VARIANCE = 8
+BIT_VARIANCE = 0.25
 
-_WORD_VARIANCE = 8
 _NINE_IN_TEN = float(special.ndtri(0.9))
 _CERTAIN = 1e6
 """The t of two constants that differ."""
@@ -55,7 +57,7 @@ class TTest:
 
     def smallest_leak(self, threshold: float) -> float:
         fixed, random = self.counts[:FIXED_SECRETS].min(), self.counts[FIXED_SECRETS:].sum()
-        return (threshold + _NINE_IN_TEN) * math.sqrt(_WORD_VARIANCE * (1 / fixed + 1 / random))
+        return (threshold + _NINE_IN_TEN) * math.sqrt(WORD_VARIANCE * (1 / fixed + 1 / random))
 
 
 class RunningSums(ABC):
@@ -74,12 +76,37 @@ class RunningSums(ABC):
         squares = self._squares[groups, part].sum(0, np.float64)
         return count, mean, np.maximum(squares - count * mean**2, 0) / (count - 1)
 
-    def test(self) -> TTest:
-        size = self._sums.shape[1]
-        t, varying, null_t = np.zeros(size, np.float32), np.zeros(size, np.bool_), 0.0
-        for start in range(0, size, _CACHED_SAMPLES // 8):
-            part = slice(start, start + _CACHED_SAMPLES // 8)
+    def _parts(self) -> Iterator[slice]:
+        step = _CACHED_SAMPLES // 8
+        return (slice(start, start + step) for start in range(0, self._sums.shape[1], step))
+
+    def spreads(self) -> NDArray[np.float32]:
+        """For each variable, Fisher's F: the variance between the groups over that within them.
+        The latter counts as at least a bit's, since a rare value would give F a long tail."""
+        spreads = np.zeros(self._sums.shape[1], np.float32)
+        total = self.counts.sum()
+        for part in self._parts():
+            sums = self._sums[:, part].astype(np.float64)
+            explained = (sums**2 / self.counts[:, None]).sum(0)
+            between = (explained - sums.sum(0) ** 2 / total) / (GROUPS - 1)
+            within = (self._squares[:, part].sum(0, np.float64) - explained) / (total - GROUPS)
+            spreads[part] = between / np.maximum(within, BIT_VARIANCE)
+        return spreads
+
+    def varying(self) -> NDArray[np.bool_]:
+        varying = np.zeros(self._sums.shape[1], np.bool_)
+        for part in self._parts():
             varying[part] = self._summary(slice(None), part)[2] > 1e-9
+        return varying
+
+    def outlier(self, variable: int) -> int:
+        """The group whose mean is furthest from the others'."""
+        means = self._sums[:, variable] / self.counts
+        return int(np.abs(means - means.mean()).argmax())
+
+    def test(self) -> TTest:
+        t, varying, null_t = np.zeros(self._sums.shape[1], np.float32), self.varying(), 0.0
+        for part in self._parts():
             if varying[part].any():
                 random = self._summary(slice(FIXED_SECRETS, None), part)
                 *fixed, half, other = (self._summary(slice(g, g + 1), part) for g in range(GROUPS))
@@ -128,6 +155,10 @@ class PairSums(RunningSums):
             self._sums[group] += (centred.T @ centred)[self._upper]
             centred *= centred
             self._squares[group] += (centred.T @ centred)[self._upper]
+
+    def later_samples(self) -> NDArray[np.intp]:
+        """Of each pair, if the samples were given in the order in which they ran."""
+        return self._samples[self._upper[1]]
 
     def pair(self, variable: int) -> tuple[int, int]:
         first, second = (int(self._samples[each[variable]]) for each in self._upper)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from sigscope.audit.power.moments import BIT_VARIANCE
 from sigscope.audit.power.source import Secrets, TraceSource
 
 _REPEATS = (4, 32, 256)
@@ -22,7 +23,6 @@ _MOST_SAMPLES = 1e8
 """Of the first round. With the fewest candidates, it leaves room for 256 traces in a batch."""
 _PATTERNS = np.arange(256, 1, -1)
 """Every byte 0xff, and so on down to 1. Zero is tested in any case."""
-_BIT_VARIANCE = 0.25
 
 
 class SecretSearch:
@@ -33,7 +33,7 @@ class SecretSearch:
         baseline = source.trace(source.random_secrets(_BASELINE_TRACES))
         self._mean = baseline.mean(0, np.float32)
         squares = sum(np.square(row - self._mean) for row in baseline)
-        self._variance = np.maximum(squares / len(baseline), _BIT_VARIANCE, dtype=np.float32)
+        self._variance = np.maximum(squares / len(baseline), BIT_VARIANCE, dtype=np.float32)
 
     def _scores(self, candidates: Secrets, repeats: int) -> Iterator[float]:
         """Each one's largest squared shift of a sample, over that sample's variance. It is the
@@ -59,8 +59,11 @@ class SecretSearch:
         return candidates[:1], count
 
 
-def candidate_count(source: TraceSource, traces: int) -> int:
-    """0 if a search is not worth its cost. A long trace meets many values under any one secret."""
+def candidate_count(source: TraceSource, traces: int, sharers: int = 1) -> int:
+    """For each of some searches that share the cost of one. 0 if a search is not worth that cost:
+    a long trace meets many values under any one secret."""
     length = max(source.width, source.total_instructions)
     count = min(traces // _TRACES_FOR_EACH, int(_MOST_SAMPLES / (_REPEATS[0] * length)))
-    return count if count >= _FEWEST_CANDIDATES and source.width else 0
+    if count < _FEWEST_CANDIDATES or not source.width:
+        return 0
+    return max(count // sharers, min(count, len(_PATTERNS)))

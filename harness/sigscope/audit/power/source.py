@@ -3,9 +3,10 @@
 import functools
 import itertools
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,12 @@ from numpy.typing import NDArray
 from sigscope.audit.policy import Policy
 from sigscope.audit.power import writes
 from sigscope.audit.probes import secret_probe
+from sigscope.builders.compiler import Compiler
 from sigscope.host import paths
 from sigscope.model.case import Case
-from sigscope.model.results.audit_power import Leakage
 from sigscope.platforms import wire
 from sigscope.platforms.emulator.listing import thumb_listing
-from sigscope.platforms.platform import Event, Load, Platform, named
+from sigscope.platforms.platform import Channel, Event, Load, Platform, named
 
 FIXED_SECRETS = 4
 """One would not do: a word of it has the mean weight of random words one time in seven."""
@@ -61,48 +62,61 @@ class TraceBatch:
                 yield group, self.samples[start:end]
 
 
-_listing = functools.lru_cache(1)(thumb_listing)
+image_listing = functools.lru_cache(1)(thumb_listing)
+
+
+@functools.lru_cache(1)
+def _table(image: Path, compiler: Compiler) -> bytes:
+    return writes.table(image_listing(image, compiler))
+
+
+@contextmanager
+def power_runner(
+    policy: Policy, platform: Platform, case: Case, **arguments: object
+) -> Iterator[Channel]:
+    artifact, interface = policy.artifact, policy.artifact.interface
+    coins = (name for name, buffer in interface.buffers.items() if buffer.fill == "coins")
+    probe = secret_probe("power", policy, case, masks=wire.set_of(interface, coins), **arguments)
+    with platform.run(probe, [Load(artifact, case)], policy.options.run.limits) as channel:
+        channel.send(_table(artifact.path, artifact.plan.compiler))
+        yield channel
 
 
 class TraceSource(ExitStack):
-    """Of one window of an operation's instructions. Use in a `with` block, and start() first."""
+    """Of one window of an operation's instructions. Use in a `with` block, and start() first.
 
-    def __init__(
-        self, policy: Policy, case: Case, models: Sequence[Leakage], first_instruction: int
-    ) -> None:
+    Each `stream` has secrets and masks of its own.
+    """
+
+    def __init__(self, policy: Policy, case: Case, first_instruction: int, stream: int) -> None:
         super().__init__()
-        self.policy, self.case, self.models = policy, case, models
+        self.policy, self.case, self.models = policy, case, policy.options.power.leakage
         self.first_instruction = first_instruction
-        self.listing = _listing(policy.artifact.path, policy.artifact.plan.compiler)
+        self.listing = image_listing(policy.artifact.path, policy.artifact.plan.compiler)
         self.events: list[Event] = []
         """Of the reference call."""
-        self._random = np.random.default_rng([case.seed, first_instruction])
+        self._random = np.random.default_rng([case.seed, first_instruction, stream])
         self.fixed = self.random_secrets(FIXED_SECRETS)
         """The last is zero, which is often the most telling."""
         self.fixed[-1, 1] = _ZEROS
 
     def start(self, platform: Platform) -> None:
-        artifact, interface = self.policy.artifact, self.policy.artifact.interface
         file = self.enter_context(
             tempfile.NamedTemporaryFile(prefix="traces-", dir=paths.cache_dir())  # noqa: SIM115
         )
         file.truncate(_BATCH_BYTES)
         self._shared = np.memmap(file.name, np.uint8, "r").view(np.ndarray)
-        masks = (name for name, buffer in interface.buffers.items() if buffer.fill == "coins")
-        probe = secret_probe(
-            "power",
+        runner = power_runner(
             self.policy,
+            platform,
             self.case,
             samples=file.name,
             first=self.first_instruction,
             points=_WINDOW_SAMPLES // len(self.models),
-            masks=wire.set_of(interface, masks),
             public_result=int(self.case.operation.has_public_result),
             **dict.fromkeys(self.models, 1),
         )
-        limits = self.policy.options.run.limits
-        self._channel = self.enter_context(platform.run(probe, [Load(artifact, self.case)], limits))
-        self._channel.send(writes.table(self.listing))
+        self._channel = self.enter_context(runner)
         self._ready = self._await("ready")
 
     def _await(self, kind: str) -> Event:
@@ -164,3 +178,9 @@ class TraceSource(ExitStack):
             secrets, is_fixed = self.random_secrets(len(groups)), groups < FIXED_SECRETS
             secrets[is_fixed] = self.fixed[groups[is_fixed]]
             yield TraceBatch(self.trace(secrets, with_masks=with_masks), groups)
+
+    def fixed_batches(self, secrets: Secrets, first: int, end: int) -> Iterator[TraceBatch]:
+        """With no random class: each group has one of these secrets."""
+        for start in range(first, end, self.most_in_batch):
+            groups = np.sort(np.arange(start, min(start + self.most_in_batch, end)) % GROUPS)
+            yield TraceBatch(self.trace(secrets[groups]), groups)

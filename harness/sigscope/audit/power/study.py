@@ -1,48 +1,41 @@
-"""The tests of one operation. A long trace is taken a window at a time, so memory has a bound."""
+"""The fixed-against-random test of one operation, at the public values of one seed."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.policy import Policy
 from sigscope.audit.power import export, findings, search
 from sigscope.audit.power.moments import ONE_BIT, PairSums, RunningSums, SampleSums, TTest
-from sigscope.audit.power.source import PathsPart, TraceBatch, TraceSource
-from sigscope.audit.probes import fired_marks, fired_rules
+from sigscope.audit.power.source import Secrets, TraceBatch, TraceSource
+from sigscope.audit.power.windows import Setting, paired_samples, walk_windows
 from sigscope.model.case import Case
 from sigscope.model.results.audit_power import PowerDetail, PowerStretch
-from sigscope.platforms.address_space import AddressSpace
-from sigscope.platforms.platform import Platform
-from sigscope.targets.manifest.audit import (
-    FunctionRule,
-    PublicKeyPart,
-    PublicRandom,
-    PublicVariable,
-)
 
 FEWEST_TRACES = 96
 DEFAULT_TRACES = 50_000
 """One unmasked bit then has a t of 12."""
-DEFAULT_BUDGET = 120
 
-_MOST_PAIRED = 2048
 _EARLY_SHARE = 0.01
 """Of the false alarms, for each early look. There are at most nine."""
 _LAST_SHARE = 0.9
 _CHEAP_SAMPLES = 2e8
 """Up to here a test goes on past a leak, to find the smaller ones too."""
-
-_MOST_RETESTS = 31
-_FEWEST_IN_RETEST = 200
-"""Traces. Retests have other public values, and together half as many traces as the first test."""
-_RETESTS_SHARE = 0.1
-"""Of the false alarms, for all retests together."""
-_FIRST_PART = 2 / 3
-"""Of the budget, if retests follow."""
 _SEARCH_PART = 1 / 4
+_PART_BEFORE_RETESTS = 1 / 3
+"""Of the budget. If one bit takes more traces than fit in it, the retests cannot fit either."""
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """What makes a study a later one, with no control, search or export of its own."""
+
+    secret: Secrets
+    """That stood out in a screen."""
+    unmasked_t: float
+    """Of the first study's control."""
 
 
 @dataclass(frozen=True)
@@ -58,54 +51,51 @@ class _Outcome:
     def leaks(self) -> bool:
         return self.test.largest > self.threshold
 
+    @property
+    def leaking(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.test.t > self.threshold)
+
 
 class PowerStudy:
-    """At the public values of one seed."""
-
-    def __init__(self, policy: Policy, platform: Platform, case: Case) -> None:
-        self._policy, self._platform, self.case = policy, platform, case
-        self._options, run = policy.options.power, policy.options.run
-        self._wanted = run.runs or DEFAULT_TRACES
-        self._budget = run.budget or (None if run.runs else DEFAULT_BUDGET)
-        self._alarm_share = 1 - _RETESTS_SHARE
-        self._started: float | None = None
-        self._evidence = Evidence()
+    def __init__(
+        self,
+        setting: Setting,
+        case: Case,
+        traces: int,
+        alarm_share: float,
+        suspicion: Suspicion | None = None,
+    ) -> None:
+        self._setting, self._policy, self._case = setting, setting.policy, case
+        self._wanted, self._alarm_share, self._suspicion = traces, alarm_share, suspicion
+        self._options = setting.policy.options.power
+        self._evidence = Evidence(control_seen=suspicion is not None)
+        self._unmasked_t = suspicion.unmasked_t if suspicion else 0.0
         self._details: list[PowerDetail] = []
-        self._unmasked_t = 0.0
+        self.leaking_sites: set[int] = set()
 
     @property
-    def _has_public_values(self) -> bool:
-        buffers = self._policy.artifact.interface.buffers
-        inputs = (buffers[name] for name in self.case.operation.inputs)
-        varies = any(not each.secret and each.fill != "fixed" for each in inputs)
-        return varies or bool(self._evidence.declassifications)
+    def has_public_values(self) -> bool:
+        """That change with the seed. What is taken on trust is known once it has started."""
+        buffers, (*earlier, _) = self._policy.artifact.interface.buffers, self._case.operations
+        made = {name for each in earlier for name in each.outputs}
+        return bool(self._evidence.declassifications) or any(
+            not buffers[name].secret and (buffers[name].fill != "fixed" or name in made)
+            for each in self._case.operations
+            for name in each.inputs
+        )
 
-    def retests(self) -> list["PowerStudy"]:
-        """To follow evidence(). A leak may lie on a path that its public values did not take."""
-        if not (self._has_public_values and self._evidence.finished):
-            return []
-        traces = min(each.traces for each in self._details) // 2
-        count = min(_MOST_RETESTS, traces // _FEWEST_IN_RETEST)
-        return [self._retest(number, traces // count) for number in range(1, count + 1)]
+    @property
+    def _may_be_short(self) -> bool:
+        """It may stop at its part of the budget, if it could see one bit by then."""
+        return not (self._policy.options.run.runs or self._suspicion)
 
-    def _retest(self, number: int, traces: int) -> "PowerStudy":
-        case = replace(self.case, seed=(self.case.seed + number) % 2**63)
-        retest = PowerStudy(self._policy, self._platform, case)
-        retest._options = replace(self._options, traces=None)
-        retest._wanted, retest._budget = traces, None
-        retest._alarm_share = _RETESTS_SHARE / _MOST_RETESTS
-        retest._evidence.control_seen, retest._unmasked_t = True, self._unmasked_t
-        return retest
-
-    def _has_spent(self, part_of_budget: float) -> bool:
-        """The clock starts at the first trace, so building costs none of the budget."""
-        self._started = self._started or time.monotonic()
-        spent = time.monotonic() - self._started
-        return self._budget is not None and spent > part_of_budget * self._budget
+    def _has_spent(self, part: float) -> bool:
+        leaves_room = self._may_be_short and self.has_public_values
+        return self._setting.budget.has_spent(part * (_PART_BEFORE_RETESTS if leaves_room else 1))
 
     @property
     def _is_late(self) -> bool:
-        return self._has_spent(_FIRST_PART if self._has_public_values else 1)
+        return self._has_spent(1)
 
     @property
     def _may_stop(self) -> bool:
@@ -153,7 +143,7 @@ class PowerStudy:
         return outcome
 
     def _first_order(self, source: TraceSource, sums: SampleSums) -> _Outcome:
-        folder = self._options.traces
+        folder = None if self._suspicion else self._options.traces
         files = export.TraceFiles(folder, source) if folder and not self._details else None
         outcome = self._test(source, sums, keep=files.add if files else None)
         if files and (
@@ -165,53 +155,37 @@ class PowerStudy:
             )
         found = findings.first_order_findings(source, outcome.test, outcome.threshold)
         self._evidence.findings += found
+        self.leaking_sites.update(findings.sites_of(source, outcome.leaking).tolist())
         return outcome
 
     def _second_order(self, source: TraceSource, sums: SampleSums, first: TTest) -> float:
-        varying = np.flatnonzero(first.varying)
-        chosen = varying[np.argsort(varying % len(source.points), kind="stable")][:_MOST_PAIRED]
+        chosen = paired_samples(source, first.varying, self._evidence)
         pairs = PairSums(chosen, sums.means(chosen))
         outcome = self._test(source, pairs)
         found = findings.second_order_findings(source, pairs, outcome.test, outcome.threshold)
         self._evidence.findings += found
-        is_one_window = not self._details and source.end_instruction == source.total_instructions
-        if len(chosen) < len(varying) or not is_one_window:
-            self._evidence.blind_spots.append(
-                f"the second order pairs only the first {_MOST_PAIRED:,} samples that vary. Test "
-                "a shorter function, or one model at a time."
-            )
+        later = np.unique(pairs.later_samples()[outcome.leaking])
+        self.leaking_sites.update(findings.sites_of(source, later).tolist())
         if not outcome.leaks and outcome.traces < self._wanted:
             self._fall_short(f"the second order had {outcome.traces:,} traces")
         return outcome.test.largest
 
     def _fall_short(self, what: str) -> None:
-        self._evidence.shortages.append(
-            f"in a budget of {self._budget:g} s {what}. Allow more with --budget, or ask for "
-            "a number of traces with --runs alone."
-        )
+        self._evidence.shortages.append(self._setting.budget.shortage(what))
 
-    def _note_trust(self, source: TraceSource) -> None:
-        kinds, events = (PublicKeyPart, PublicRandom, FunctionRule, PublicVariable), source.events
-        trust = self._policy.rules.listed(self.case.operation, fired_rules(events), kinds)
-        self._evidence.declassifications = trust + fired_marks(events, AddressSpace(events))
-        if source.masks_are_coins:
-            self._evidence.blind_spots.append(
-                "a public output depends on bytes that SIGSCOPE_MASKS marks, so they are coins, "
-                "and would leak unseen. Mark only the masks."
-            )
-
-    def _examine_window(self, source: TraceSource) -> None:
-        self._note_trust(source)
+    def _examine_window(self, source: TraceSource) -> bool:
         if not self._evidence.control_seen:
             control = self._test(source, SampleSums(source.width, self._wanted), with_masks=False)
             self._unmasked_t, self._evidence.control_seen = control.test.largest, control.leaks
-        if searched := search.candidate_count(source, self._wanted):
+        if self._suspicion:
+            source.fixed[:1], searched = self._suspicion.secret, 0
+        elif searched := search.candidate_count(source, self._wanted):
             seeker = search.SecretSearch(source, lambda: self._has_spent(_SEARCH_PART))
             source.fixed[:1], searched = seeker.most_telling(searched)
         sums = SampleSums(source.width, self._wanted)
         outcome = self._first_order(source, sums)
         smallest = outcome.test.smallest_leak(outcome.threshold)
-        is_enough = smallest <= ONE_BIT and not self._policy.options.run.runs
+        is_enough = smallest <= ONE_BIT and self._may_be_short
         if outcome.traces < self._wanted and not (outcome.leaks or is_enough):
             self._fall_short(f"it had {outcome.traces:,} of {self._wanted:,} traces")
         second_t = None
@@ -228,34 +202,23 @@ class PowerStudy:
                 t=outcome.test.largest,
                 null_t=outcome.test.null_t,
                 unmasked_t=self._unmasked_t,
+                fixed_secrets=len(source.fixed),
                 searched_secrets=searched,
                 smallest_leak=smallest,
                 second_order_t=second_t,
                 stretches=findings.stretches(source, outcome.test),
             )
         )
-
-    def _examine_windows(self) -> None:
-        first = 0
-        while True:
-            with TraceSource(self._policy, self.case, self._options.leakage, first) as source:
-                try:
-                    source.start(self._platform)
-                    self._examine_window(source)
-                except PathsPart as parting:
-                    self._evidence.findings.append(findings.parting_finding(source, parting))
-                    self._evidence.blind_spots.append("unequal traces cannot be compared further.")
-                    return
-            first, total = source.end_instruction, source.total_instructions
-            self._evidence.finished = first == total
-            if first == total or (self._evidence.findings and self._may_stop):
-                return
-            if self._is_late:
-                self._fall_short(f"it had tested {first:,} of {total:,} instructions")
-                return
+        if self._evidence.findings and self._may_stop:
+            return False
+        end, total = source.end_instruction, source.total_instructions
+        if end < total and self._is_late:
+            self._fall_short(f"it had tested {end:,} of {total:,} instructions")
+            return False
+        return True
 
     def evidence(self) -> Evidence:
-        self._examine_windows()
+        walk_windows(self._setting, self._case, self._evidence, self._examine_window)
         if not self._details:
             return self._evidence
         if not (self._evidence.control_seen or self._evidence.findings):

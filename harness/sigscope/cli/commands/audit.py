@@ -128,7 +128,7 @@ def _announcing(rows: list[Audit]) -> Callable[[], None]:
 @measure_options(
     runs="Keys for taint and residue, secrets for trace, or traces for power. [default: 3 keys, "
     "8 secrets, 50,000 traces]",
-    budget="Time for each operation. [default: 10 for timing, and 120 for power without --runs]",
+    budget="Time for each operation. [default: 10 for timing, and 180 for power without --runs]",
     counter=False,
 )
 @build_options

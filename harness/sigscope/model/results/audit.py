@@ -80,15 +80,16 @@ class Declassification(Stored):
 
 
 class AuditCoverage(Stored):
-    """What the taint engine examined of one operation, on one back end."""
+    """What taint or power examined of one operation, on one back end."""
 
     binary: str
     """The start of a digest of the files that hold the target's code."""
     searched: int
     """Calls that the search for paths made."""
     tracked: int
+    """Calls for taint, and public values for power."""
     instructions: int
-    """That were tracked."""
+    """That were tracked, or in one power trace."""
     message_bytes: tuple[int, int] | None = None
     """The shortest and the longest."""
     reached_bytes: int

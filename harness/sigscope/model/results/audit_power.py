@@ -34,10 +34,16 @@ class PowerDetail(Stored):
     unmasked_t: float
     """The same with the masks off, at the first sign of a leak."""
     smallest_leak: float
-    """The shift in a random word's mean, in bits, that it would have seen nine times in ten."""
+    """The shift in a random word's mean, in bits, that it would have seen nine times in ten,
+    at the public value where it saw least."""
+    fixed_secrets: int = 4
     searched_secrets: int = 0
     """From how many secrets the most telling was picked, to be one of the fixed ones."""
     retests: int = 0
-    """Shorter tests that followed, each at other public values."""
+    """The other public values that it tested."""
+    retest_secrets: int = 0
+    """The fewest fixed secrets at any of them."""
+    retest_search: int = 0
+    """The smallest search for a secret, among those of them that reached new code."""
     second_order_t: float | None = None
     stretches: list[PowerStretch] = []

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from sigscope.model.results.audit import Audit, AuditCoverage
+from sigscope.model.results.audit_power import PowerDetail
 from sigscope.model.results.file import Results
 from sigscope.present.audits import content
 from sigscope.present.document import Listing, ListItem
 
 _MOST_NAMED_FUNCTIONS = 4
-_NEVER_EXAMINED = "speculation, power and faults"
+_BEYOND_TAINT = "speculation, power and faults"
+_BEYOND_POWER = (
+    "a leak that needs a secret or public value unlike those tested; what the model leaves out"
+)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -42,7 +46,8 @@ def _reached(rows: Sequence[Audit]) -> str:
     parts = [each for some in by_op.values() for each in some]
     shares = ", ".join(f"{_share(some)} in {op}" for op, some in by_op.items() if some)
     lengths = [length for each in parts for length in each.message_bytes or ()]
-    messages = f", with messages of {min(lengths):,} to {max(lengths):,} bytes" if lengths else ""
+    span = " to ".join(dict.fromkeys(f"{pick(lengths, default=0):,}" for pick in (min, max)))
+    messages = f", with messages of {span} bytes" if lengths else ""
     searched = _counted(sum(each.searched for each in parts), "input")
     places = list(dict.fromkeys(at.place for each in parts for at in each.forced))
     more = f" and {len(places) - 1} more" if len(places) > 1 else ""
@@ -51,6 +56,19 @@ def _reached(rows: Sequence[Audit]) -> str:
         for first in places[:1]
     )
     return f"Code reached, of what could be called: {shares}, by {searched}{messages}.{forced}"
+
+
+def _tested(op: str, detail: PowerDetail) -> str:
+    secrets = _counted(detail.fixed_secrets, "fixed secret")
+    if detail.searched_secrets:
+        secrets += f", after a search of {detail.searched_secrets:,} for a large leak"
+    if not detail.retests:
+        return f"Tested in {op}: {secrets}."
+    search = f", after a search of {detail.retest_search:,} if it reached new code"
+    return (
+        f"Tested in {op}: {detail.retests + 1} public values. The first had {secrets}. Each "
+        f"other had {detail.retest_secrets} or more{search * bool(detail.retest_search)}."
+    )
 
 
 def _trust(rows: Sequence[Audit]) -> str:
@@ -64,7 +82,7 @@ def _trust(rows: Sequence[Audit]) -> str:
     return f"Taken on trust: {', '.join(counts) or 'nothing'}."
 
 
-def _unexamined(rows: Sequence[Audit]) -> Iterator[str]:
+def _unexamined(rows: Sequence[Audit], beyond: str) -> Iterator[str]:
     parts = [row.coverage for row in rows if row.coverage]
     functions = list(
         dict.fromkeys(at.function or at.place for each in parts for at in each.unreached)
@@ -81,20 +99,25 @@ def _unexamined(rows: Sequence[Audit]) -> Iterator[str]:
             yield f"{engine} on {others}"
     if unsettled := _listed(row.op for row in rows if row.verdict == "unsettled"):
         yield f"the measured time of {unsettled}, for lack of samples or quiet"
-    yield _NEVER_EXAMINED
+    yield beyond
 
 
 def coverage_lists(results: Results) -> list[Listing]:
-    by_target: dict[str, list[Audit]] = {}
+    """Power has a list of its own, since it reaches other code and claims other things."""
+    groups: dict[tuple[str, bool], list[Audit]] = {}
     for row in results.audits:
-        by_target.setdefault(row.target, []).append(row)
+        groups.setdefault((row.target, row.engine == "power"), []).append(row)
     lists = []
-    for target, rows in by_target.items():
+    for (target, is_power), rows in groups.items():
         if any(row.coverage for row in rows):
-            unexamined = f"Not examined: {'; '.join(_unexamined(rows))}."
-            lines = (_binary(results, rows), _reached(rows), _trust(rows), unexamined)
+            audit, beyond = ("power audit", _BEYOND_POWER) if is_power else ("audit", _BEYOND_TAINT)
+            unexamined = f"Not examined: {'; '.join(_unexamined(rows, beyond))}."
+            tested = dict.fromkeys(
+                _tested(row.op, row.power) for row in rows if row.coverage and row.power
+            )
+            lines = (_binary(results, rows), _reached(rows), *tested, _trust(rows), unexamined)
             lists.append(
-                Listing(f"What the audit of {target} covered:", list(map(ListItem, lines)))
+                Listing(f"What the {audit} of {target} covered:", list(map(ListItem, lines)))
             )
     return lists
 
@@ -104,7 +127,8 @@ def unreached_items(rows: Sequence[Audit]) -> list[ListItem]:
     lines: dict[tuple[str, str, str], set[int]] = {}
     for row in rows:
         for at in row.coverage.unreached if row.coverage and not row.cell else ():
-            key = (f"{row.target} {row.op}", at.function or "", at.file or "")
+            whose = f"{row.target} {'power ' * (row.engine == 'power')}{row.op}"
+            key = (whose, at.function or "", at.file or "")
             lines.setdefault(key, set()).update([at.line] if at.line else [])
     return [
         ListItem(

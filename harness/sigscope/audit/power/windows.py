@@ -1,0 +1,84 @@
+"""A long trace is taken a window at a time, so that memory has a bound."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sigscope.audit.evidence import Evidence
+from sigscope.audit.policy import Policy
+from sigscope.audit.power import findings
+from sigscope.audit.power.budget import Budget
+from sigscope.audit.power.source import PathsPart, TraceSource
+from sigscope.audit.probes import fired_marks, fired_rules
+from sigscope.model.case import Case
+from sigscope.platforms.address_space import AddressSpace
+from sigscope.platforms.platform import Platform
+from sigscope.targets.manifest.audit import (
+    FunctionRule,
+    PublicKeyPart,
+    PublicRandom,
+    PublicVariable,
+)
+
+_MOST_PAIRED = 2048
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the tests of one operation share."""
+
+    policy: Policy
+    platform: Platform
+    budget: Budget
+
+
+def _note_trust(source: TraceSource, evidence: Evidence) -> None:
+    kinds, events = (PublicKeyPart, PublicRandom, FunctionRule, PublicVariable), source.events
+    trust = source.policy.rules.listed(source.case.operation, fired_rules(events), kinds)
+    evidence.declassifications = trust + fired_marks(events, AddressSpace(events))
+    if source.masks_are_coins:
+        evidence.blind_spots.append(
+            "a public output depends on bytes that SIGSCOPE_MASKS marks, so they are coins, "
+            "and would leak unseen. Mark only the masks."
+        )
+
+
+def walk_windows(
+    setting: Setting,
+    case: Case,
+    evidence: Evidence,
+    examine: Callable[[TraceSource], bool],
+    stream: int = 0,
+) -> None:
+    """`examine` says whether to go on to the next window."""
+    first = 0
+    while True:
+        with TraceSource(setting.policy, case, first, stream) as source:
+            try:
+                source.start(setting.platform)
+                _note_trust(source, evidence)
+                goes_on = examine(source)
+            except PathsPart as parting:
+                evidence.findings.append(findings.parting_finding(source, parting))
+                evidence.blind_spots.append("unequal traces cannot be compared further.")
+                return
+        first = source.end_instruction
+        evidence.finished = first == source.total_instructions
+        if evidence.finished or not goes_on:
+            return
+
+
+def paired_samples(
+    source: TraceSource, varying: NDArray[np.bool_], evidence: Evidence
+) -> NDArray[np.intp]:
+    """Those that the second order takes, in the order in which they ran."""
+    samples = np.flatnonzero(varying)
+    is_whole = (source.first_instruction, source.end_instruction) == (0, source.total_instructions)
+    if len(samples) > _MOST_PAIRED or not is_whole:
+        evidence.blind_spots.append(
+            f"the second order pairs only the first {_MOST_PAIRED:,} samples that vary. Test "
+            "a shorter function, or one model at a time."
+        )
+    return samples[np.argsort(samples % len(source.points), kind="stable")][:_MOST_PAIRED]
