@@ -1,11 +1,13 @@
 """Leaks that no input of the search sets off, and that are found all the same."""
 
+import re
 import shlex
 import shutil
 
 import pytest
 
 from audit_support import audit, audit_with, found, kernel, kernel_outcome, planted, rows_of
+from cores_support import CORES, on
 from support import PROJECT, sigscope
 
 HELPERS = """
@@ -53,10 +55,19 @@ UNTAKEN = r"""
 """
 
 
-def test_the_other_side_of_allowed_declassified_and_counting_branches(tmp_path):
+@pytest.fixture(params=["native", *(pytest.param(c, marks=pytest.mark.slow) for c in CORES)])
+def where(request):
+    """The command line's words for each platform."""
+    return () if request.param == "native" else on(request.param)
+
+
+def test_the_other_side_of_allowed_declassified_and_counting_branches(where, tmp_path):
     folder = kernel(tmp_path, UNTAKEN, prelude=HELPERS, manifest=RULE)
-    outcome = kernel_outcome(folder)
-    assert found(outcome) == planted(folder / "kernel.c")
+    outcome = kernel_outcome(folder, "taint", *where)
+    wanted = planted(folder / "kernel.c")
+    if "cortex-m0" in where:  # It divides by a routine.
+        wanted = {(file, line, kind.replace("division", "branch")) for file, line, kind in wanted}
+    assert found(outcome) == wanted
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
     assert all(each.origins == ["the secret"] for each in outcome.findings)
     [again] = audit(*shlex.split(outcome.findings[0].replay)[2:])
@@ -64,17 +75,18 @@ def test_the_other_side_of_allowed_declassified_and_counting_branches(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_mark_or_rule_that_only_a_forced_side_meets_is_in_use(tmp_path):
+def test_a_mark_or_rule_that_only_a_forced_side_meets_is_in_use(where, tmp_path):
     body = "if (is_below(secret, 9)) { memcpy(output, secret, 1); publish(output); }"
     prelude = HELPERS + "SGS_NOINLINE void publish(uint8_t *byte) { sink = table[*byte]; }"
     rule = '[[audit.public_argument]]\nfunction = "publish"\nargument = 1\nbytes = 1\n'
     rule += 'when = "entry"\nreason = "so"\n'
     folder = kernel(tmp_path, body, prelude=prelude, manifest=RULE + rule)
-    assert kernel_outcome(folder).verdict == "pass"
+    assert kernel_outcome(folder, "taint", *where).verdict == "pass"
 
 
 @pytest.mark.slow
-def test_a_leak_in_the_rarest_rejection_of_ml_dsa(pqclean, tmp_path):
+@pytest.mark.parametrize("where", ["native", "cortex-m4"], indirect=True)
+def test_a_leak_in_the_rarest_rejection_of_ml_dsa(where, pqclean, tmp_path):
     copy = tmp_path / "package/deps/PQClean"
     for folder in ("common", "crypto_sign/ml-dsa-44"):
         shutil.copytree(pqclean / folder, copy / folder)
@@ -83,15 +95,16 @@ def test_a_leak_in_the_rarest_rejection_of_ml_dsa(pqclean, tmp_path):
     test = "if (PQCLEAN_MLDSA44_CLEAN_polyveck_chknorm(&h, GAMMA2)) {"
     leak = 'if (s1.vec[0].coeffs[0] & 1) { __asm__ volatile("nop"); } /* LEAK: branch */'
     source.write_text(source.read_text().replace(test, f"{test}\n{leak}"))
-    assert found(rows_of(tmp_path)["sign"]) == planted(source) != set()
+    signing = rows_of(tmp_path, "taint", *where)["sign"]
+    assert found(signing) == planted(source) != set()
 
 
 @pytest.mark.slow
-def test_a_pass_names_the_sides_that_it_forced_or_did_not_see_out(tmp_path):
+def test_a_pass_names_the_sides_that_it_forced_or_did_not_see_out(where, tmp_path):
     folder = kernel(tmp_path, "if (is_below(secret, 9)) abort();", prelude=HELPERS, manifest=RULE)
 
     def said(search):
-        command = ("audit", folder, "--engine", "taint", "--runs", 1, "--search", search)
+        command = ("audit", folder, *where, "--engine", "taint", "--runs", 1, "--search", search)
         return " ".join(sigscope(*command).stdout.split())
 
     forced, unforced = said(0.01), said(0)
@@ -101,7 +114,7 @@ def test_a_pass_names_the_sides_that_it_forced_or_did_not_see_out(tmp_path):
     assert "forced" not in unforced.replace(str(folder), "")
 
 
-def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(tmp_path):
+def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(where, tmp_path):
     body = "static volatile uint8_t ring[SIZE];\nstatic unsigned at;\n"
     body += "sink = table[ring[(at + 1) % SIZE]]; /* LEAK: address */\n"
     body += "ring[at++ % SIZE] = secret[0];"
@@ -110,8 +123,13 @@ def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(tmp_path):
         for name, size in (("near", 1000), ("far", 1 << 20))
     )
     clean = kernel(tmp_path / "clean", "static volatile uint8_t sum;\nsum += secret[0] | 1;")
-    leaky, unseen, passed = audit_with("taint", near, far, clean)
+    # An emulated core does a twentieth of the work.
+    search = 0.4 if where else 0.02
+    leaky, unseen, passed = audit_with("taint", near, far, clean, *where, "--search", search)
     assert found(leaky) == planted(near / "kernel.c")
     assert (unseen.verdict, passed.verdict) == ("inconclusive", "pass")
-    assert "to 1,400 bytes after 1,400 calls" in unseen.reason
-    assert passed.coverage.gaps == ["what becomes of the secret that it keeps, after 1,400 calls"]
+    calls = r"1,9\d\d" if where else "1,400"
+    assert re.search(rf"to ({calls}) bytes after \1 calls", unseen.reason)
+    # A core's first gap is the time of its other instructions.
+    [gap] = passed.coverage.gaps[bool(where) :]
+    assert re.fullmatch(f"what becomes of the secret that it keeps, after {calls} calls", gap)

@@ -92,6 +92,63 @@ sgs_comparison sgs_comparison_at(uint32_t address) {
     }
 }
 
+/* The distance has a sign, in the highest of its `bits`. */
+static uint32_t moved(uint32_t address, uint32_t distance, unsigned bits) {
+    const uint32_t sign = 1U << (bits - 1);
+    return address + ((distance ^ sign) - sign);
+}
+
+/* b in its two encodings with a condition, and cbz and cbnz. */
+static uint32_t thumb_aim(uint32_t address, unsigned first, unsigned second) {
+    if ((first & 0xf000) == 0xd000 && BITS(first, 11, 9) != 7) {
+        return moved(address + 4, BITS(first, 7, 0) << 1, 9);
+    }
+    if ((first & 0xf800) == 0xf000 && (second & 0xd000) == 0x8000 && BITS(first, 9, 7) != 7) {
+        const uint32_t high =
+            BITS(first, 10, 10) << 2 | BITS(second, 11, 11) << 1 | BITS(second, 13, 13);
+        return moved(address + 4, high << 18 | BITS(first, 5, 0) << 12 | BITS(second, 10, 0) << 1,
+                     21);
+    }
+    if ((first & 0xf500) == 0xb100) {
+        return address + 4 + (BITS(first, 9, 9) << 6 | BITS(first, 7, 3) << 1);
+    }
+    return 0;
+}
+
+/* c.beqz and c.bnez, and the six of full size. */
+static uint32_t riscv_aim(uint32_t address, uint32_t code) {
+    if ((code & 0xc003) == 0xc001) {
+        const uint32_t high = BITS(code, 12, 12) << 3 | BITS(code, 6, 5) << 1 | BITS(code, 2, 2);
+        return moved(address, high << 5 | BITS(code, 11, 10) << 3 | BITS(code, 4, 3) << 1, 9);
+    }
+    if (BITS(code, 6, 0) == 0x63) {
+        const uint32_t high = BITS(code, 31, 31) << 1 | BITS(code, 7, 7);
+        return moved(address, high << 11 | BITS(code, 30, 25) << 5 | BITS(code, 11, 8) << 1, 13);
+    }
+    return 0;
+}
+
+/* b with a condition, cbz and cbnz, and tbz and tbnz. */
+static uint32_t a64_aim(uint32_t address, uint32_t code) {
+    if ((code & 0xff000010) == 0x54000000 || (code & 0x7e000000) == 0x34000000) {
+        return moved(address, BITS(code, 23, 5) << 2, 21);
+    }
+    return (code & 0x7e000000) == 0x36000000 ? moved(address, BITS(code, 18, 5) << 2, 16) : 0;
+}
+
+uint32_t sgs_aim_of_branch(uint32_t address) {
+    uint32_t code;
+    memcpy(&code, sgs_guest_pointer(address), sizeof code);
+    switch (sgs_guest_core()->set) {
+    case SGS_RISCV:
+        return riscv_aim(address, code);
+    case SGS_A64:
+        return a64_aim(address, code);
+    default:
+        return thumb_aim(address, BITS(code, 15, 0), code >> 16);
+    }
+}
+
 bool sgs_mark_starts_at(uint32_t address) {
     static const struct {
         sgs_instruction_set set;

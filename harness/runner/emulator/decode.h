@@ -25,6 +25,9 @@ typedef struct {
 
 sgs_comparison sgs_comparison_at(uint32_t address);
 
+/* Where a conditional branch leads when it is taken; 0 for any other instruction. */
+uint32_t sgs_aim_of_branch(uint32_t address);
+
 /* Whether a mark of marks.h starts here. */
 bool sgs_mark_starts_at(uint32_t address);
 

@@ -53,6 +53,8 @@ typedef struct {
     void (*overwritten)(uint8_t *bytes, size_t size);
     /* Before it serves any request. For a service of guest.h, where its pointer and size lie. */
     void (*request)(const sgs_guest_mark *mark, const uint8_t *arguments, size_t size);
+    /* Before sgs_guest_fault() reports anything. */
+    void (*fault)(void);
 } sgs_guest_observer;
 
 /* It holds from the next instruction on, and may be changed at any time. */
@@ -66,6 +68,17 @@ size_t sgs_guest_image(void);
 #define SGS_IMAGE_SPACING ((uint64_t)1 << 32)
 /* Where its code and constants end. They start at SGS_FLASH. */
 uint32_t sgs_guest_flash_end(void);
+/* Where its static data ends. That starts at SGS_RAM. */
+uint32_t sgs_guest_ram_end(void);
+/* The first live block of the heap that starts at `address` or later, and its size; or NULL. */
+uint8_t *sgs_guest_block_from(uintptr_t address, size_t *size);
+
+/* For an observer of instructions: runs the rest of the call from `address`, in place of the
+ * instruction at hand. False if that trapped. The observer must then end the process. */
+bool sgs_guest_divert(uint32_t address);
+
+/* Those of a Thumb core's CPSR that hold the state of an IT block. */
+#define SGS_IT_BITS 0x0600fc00U
 
 /* For a register of at most 64 bits. */
 static inline uint64_t sgs_guest_register(uc_engine *engine, int name) {

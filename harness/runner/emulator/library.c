@@ -72,7 +72,14 @@ uint32_t sgs_guest_flash_end(void) {
     return current->memory.flash_end;
 }
 
+uint32_t sgs_guest_ram_end(void) {
+    return current->memory.ram_end;
+}
+
 void sgs_guest_fault(const char *kind, const char *format, ...) {
+    if (observer.fault) {
+        observer.fault();
+    }
     char detail[200];
     va_list values;
     va_start(values, format);
@@ -184,6 +191,12 @@ static int run(uint32_t function, uint64_t first, uint64_t second) {
         sgs_guest_fault("crash", "it halted, or returned with the wrong stack pointer");
     }
     return (int)sgs_guest_register(engine, core->first_argument);
+}
+
+/* A run within the run, since Unicorn cannot be made to leave an IT block. */
+bool sgs_guest_divert(uint32_t address) {
+    const uint64_t start = address | (sgs_guest_core()->set == SGS_THUMB);
+    return uc_emu_start(sgs_guest_engine(), start, RETURN_ADDRESS, 0, 0) == UC_ERR_OK;
 }
 
 static void make_current(image *next) {

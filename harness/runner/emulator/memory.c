@@ -72,11 +72,10 @@ size_t sgs_guest_stack_used(void) {
 }
 
 void sgs_forget_it_state(uc_engine *engine, uc_mem_type access) {
-    enum { IT_BITS = 0x0600fc00 };
     if (sgs_guest_core()->set == SGS_THUMB && access != UC_MEM_FETCH) {
         const uint64_t status = sgs_guest_register(engine, UC_ARM_REG_CPSR);
-        if (status & IT_BITS) {
-            uc_reg_write(engine, UC_ARM_REG_CPSR, &(uint64_t){status & ~(uint64_t)IT_BITS});
+        if (status & SGS_IT_BITS) {
+            uc_reg_write(engine, UC_ARM_REG_CPSR, &(uint64_t){status & ~SGS_IT_BITS});
         }
     }
 }
@@ -136,7 +135,11 @@ static void read_at(int file, void *out, size_t size, uint64_t offset) {
 }
 
 static void load_segment(sgs_image_memory *image, int file, uint64_t address, uint64_t offset,
-                         uint64_t size) {
+                         uint64_t size, uint64_t size_in_memory) {
+    if (address >= SGS_RAM && sgs_guest_has(address, size_in_memory) &&
+        address + size_in_memory > image->ram_end) {
+        image->ram_end = (uint32_t)(address + size_in_memory);
+    }
     if (size == 0) {
         return;
     }
@@ -157,13 +160,16 @@ static void load_segment(sgs_image_memory *image, int file, uint64_t address, ui
         for (size_t i = 0; i < header.e_phnum; i++) {                                              \
             Phdr part;                                                                             \
             read_at(file, &part, sizeof part, header.e_phoff + i * sizeof part);                   \
-            load_segment(image, file, part.p_vaddr, part.p_offset,                                 \
-                         part.p_type == PT_LOAD ? part.p_filesz : 0);                              \
+            if (part.p_type == PT_LOAD) {                                                          \
+                load_segment(image, file, part.p_vaddr, part.p_offset, part.p_filesz,              \
+                             part.p_memsz);                                                        \
+            }                                                                                      \
         }                                                                                          \
     } while (0)
 
 void sgs_memory_load(sgs_image_memory *image, const char *path) {
     sgs_memory_claim(SGS_FLASH, SGS_RAM_END);
+    image->ram_end = SGS_RAM;
     const int file = open(path, O_RDONLY);
     if (file < 0) {
         sgs_fail("cannot open %s: %s", path, strerror(errno));

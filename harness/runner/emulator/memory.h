@@ -14,7 +14,7 @@ void sgs_forget_it_state(uc_engine *engine, uc_mem_type access);
 
 /* Flash and RAM hold one image at a time. Loading needs them empty, as parking leaves them. */
 typedef struct {
-    uint32_t entry, flash_end;
+    uint32_t entry, flash_end, ram_end;
     void *parked;
 } sgs_image_memory;
 

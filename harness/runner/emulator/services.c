@@ -37,6 +37,17 @@ static size_t size_of(uintptr_t block) {
     return *record - 1;
 }
 
+uint8_t *sgs_guest_block_from(uintptr_t address, size_t *size) {
+    uintptr_t block = address < SGS_ARENA ? SGS_ARENA : address + -address % SMALLEST_PAGE;
+    for (; block < SGS_ARENA_END; block += SMALLEST_PAGE) {
+        if (*record_of(block)) {
+            *size = size_of(block);
+            return sgs_guest_pointer(block);
+        }
+    }
+    return NULL;
+}
+
 static uintptr_t allocate(size_t size, const sgs_guest_observer *observer) {
     uint8_t *block = sgs_arena_take(size);
     if (block) {

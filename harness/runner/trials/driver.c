@@ -3,7 +3,9 @@
  *
  * With `track` 0 this serves the search for paths, and nothing is secret. With `only`, the secrets
  * are those of that one origin. */
+#include "detours.h"
 #include "findings.h"
+#include "kept_state.h"
 #include "random.h"
 #include "rules.h"
 #include "runner.h"
@@ -82,6 +84,7 @@ typedef struct {
 /* Of a prepared call. What an earlier call returned is secret again only as the rules say. */
 static void call(sgs_round *round, uint64_t limit, tally *sum) {
     const size_t step = (size_t)(round->step - round->target->steps);
+    const bool is_audited = step == sgs_last_step(round->target);
     untaint((uint8_t *)round, sizeof *round);
     for (size_t i = 0; i < round->target->buffer_count; i++) {
         untaint(round->buffers[i].bytes, round->target->buffers[i].capacity);
@@ -89,7 +92,11 @@ static void call(sgs_round *round, uint64_t limit, tally *sum) {
     operation = (int)round->step->operation;
     was_fed = false;
     sgs_rules_begin(round);
-    sum->instructions += sgs_tracker_call(round, step == sgs_last_step(round->target), limit);
+    sgs_note_inputs(round);
+    sum->instructions += sgs_tracker_call(round, is_audited, limit);
+    if (is_audited) {
+        sgs_weigh_kept_secrets(round);
+    }
     sgs_rules_end();
     sum->unfed |= (uint64_t)(!was_fed && !made_a_secret(round)) << step;
 }
@@ -118,7 +125,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
     }
     const uint64_t leading_up = sum.instructions;
     if (trial->explores) {
-        sgs_tracker_explore(round, call_again, &(explored_call){round, trial});
+        sgs_explore(round, call_again, &(explored_call){round, trial});
     }
     for (uint64_t each = 0; !trial->explores && each < trial->calls; each++) {
         sgs_call_number = each;
@@ -159,6 +166,7 @@ void sgs_run_mode(void) {
     }
     sgs_rules_report();
     sgs_report_marks();
+    sgs_report_untaken();
     sgs_tracker_close();
     if (control) {
         sgs_emit("\"event\":\"control\"");

@@ -16,19 +16,29 @@ const sgs_target *sgs_tracker_load(size_t index);
 /* Does what sgs_round_call() does, and returns the instructions that it took. The registers and the
  * stack start public, and other memory stays as it was. Only an `audited` call has findings, and
  * reaches code. Marks go to sgs_rules_mark(). After `limit` instructions, unless that is 0, or at
- * what it cannot follow, it ends the runner with the event "refused": `why` and `stack`. */
+ * what it cannot follow, it ends the runner with the event "refused": `why` and `stack`.
+ * It keeps detours.h informed, and makes the turns that it asks for. */
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit);
-
-/* If it can, examines what lies behind branches that no input took. `call` makes the audited call,
- * and may be repeated. Findings there come between "detour", with the branch's `stack`, and
- * "detour_ended", which says if it `rejoined` known code. "scouted" says whether the target
- * `holds_secret` between calls, and whether its state `changes` from one to the next. */
-void sgs_tracker_explore(const sgs_round *round, void (*call)(void *), void *argument);
 
 void sgs_tracker_set(const void *bytes, size_t size, bool secret);
 bool sgs_tracker_any_secret(const void *bytes, size_t size);
+/* Makes all memory public. */
+void sgs_tracker_forget(void);
 /* The calls in progress, innermost first. Returns how many it stored. */
 size_t sgs_tracker_callers(uintptr_t callers[SGS_SHOWN_DEPTH]);
+
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    bool is_heap;
+} sgs_region;
+
+/* Where the target may keep a state, in an order that holds. Returns how many it stored. */
+size_t sgs_tracker_regions(sgs_region *regions, size_t most);
+/* The size that a region of the heap has now. It may have shrunk, or been freed. */
+size_t sgs_tracker_heap_left(const uint8_t *start);
+/* The secret bytes in any memory but the stack and the round's own. */
+size_t sgs_tracker_kept_secrets(const sgs_round *round);
 
 /* Whether the target has reached code of its own that sgs_tracker_report_reached() has not sent. */
 bool sgs_tracker_has_news(void);

@@ -4,6 +4,9 @@
 
 #include "round.h"
 
+/* Before any target is loaded. */
+void sgs_kept_memory_open(void);
+
 /* A finding, if one of the first `count` arguments of a system call is secret. The first three are
  * those of a function too. */
 void sgs_require_public_arguments(int count);

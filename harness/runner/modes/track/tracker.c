@@ -5,7 +5,6 @@
 #include "detours.h"
 #include "effect.h"
 #include "follow.h"
-#include "kept_state.h"
 #include "machine.h"
 #include "runner.h"
 #include "served.h"
@@ -25,8 +24,8 @@ static uint64_t instructions, instruction_limit;
 void sgs_tracker_open(bool tracks) {
     is_tracking = tracks;
     sgs_coverage_open();
-    sgs_state_open();
-    sgs_detours_open();
+    sgs_kept_memory_open();
+    sgs_detours_open(false);
     sgs_shadow_open();
     sgs_stand_ins_open();
     sgs_threads_open();
@@ -41,17 +40,6 @@ const sgs_target *sgs_tracker_load(size_t index) {
     return target;
 }
 
-/* Each argument `weigh` has the number of an audited call, from 1, that "kept" is to follow. */
-static void weigh_kept_secrets(const sgs_round *round) {
-    static uint64_t calls;
-    static size_t weighed;
-    const char *next = sgs_option("weigh", weighed);
-    if (next && ++calls == sgs_next_number(&next)) {
-        weighed++;
-        sgs_emit("\"event\":\"kept\",\"secret_bytes\":%zu", sgs_kept_secret_bytes(round));
-    }
-}
-
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     const sgs_stack *stack = &sgs_followed_stack;
     memset(sgs_shadow, 0, sizeof *sgs_shadow);
@@ -60,16 +48,12 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     sgs_calls->depth = instructions = 0;
     is_audited = audited;
     instruction_limit = limit;
-    sgs_note_inputs(round);
     sgs_follow(sgs_round_call, round);
     sgs_end_if_detour();
     has_busy_threads |= !sgs_settle_threads();
     is_audited = false;
     if (is_tracking && !audited) {
         sgs_declassify_kept_outputs(round);
-    }
-    if (audited) {
-        weigh_kept_secrets(round);
     }
     return instructions;
 }
@@ -83,7 +67,6 @@ void sgs_tracker_close(void) {
         sgs_emit_bytes("limit", LIMIT, sizeof LIMIT - 1);
     }
     if (is_tracking) {
-        sgs_report_untaken();
         sgs_report_unreached();
     }
 }
@@ -109,6 +92,10 @@ bool sgs_tracker_any_secret(const void *bytes, size_t size) {
     return sgs_shadow_any((uintptr_t)bytes, size);
 }
 
+void sgs_tracker_forget(void) {
+    sgs_shadow_forget();
+}
+
 void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     sgs_is_steered |= is_audited && kind == SGS_FOUND_BRANCH;
     if (!sgs_sights_count()) {
@@ -132,10 +119,13 @@ void sgs_require_public_arguments(int count) {
 
 void sgs_follower_run(const sgs_block *block) {
     static unsigned steps;
-    sgs_before_step(block);
-    instructions += sgs_walk(block, is_audited && !sgs_is_copy());
-    if (sgs_is_stepping) {
-        sgs_after_step(block);
+    if (sgs_is_detour()) {
+        sgs_detour_step(sgs_depth_in(block), sgs_never_ran(block), block->instructions);
+    }
+    instructions += sgs_walk(block, is_audited && !sgs_is_detour_or_scout());
+    if (sgs_is_stepping && sgs_aim_of(block) && sgs_turns_at((uintptr_t)block->last)) {
+        const bool fell_through = sgs_machine->next == sgs_end_of(block);
+        sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
     }
     if (instruction_limit && instructions > instruction_limit) {
         sgs_refuse("does not return");
@@ -159,7 +149,7 @@ void sgs_follower_returned(void) {
 }
 
 void sgs_refuse(const char *why) {
-    if (!sgs_is_copy()) {
+    if (!sgs_is_detour_or_scout()) {
         sgs_report_objects();
         sgs_emit("\"event\":\"refused\",\"why\":\"%s\",\"stack\":[%s]", why,
                  sgs_stack_text((uintptr_t)sgs_machine->next));

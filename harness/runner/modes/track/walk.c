@@ -21,7 +21,7 @@ typedef struct {
 } memo;
 
 sgs_call_stack *sgs_calls;
-bool sgs_is_replaying, sgs_is_stepping, sgs_is_steered;
+bool sgs_is_steered;
 static bool is_tracking;
 static memo *memos;
 static const sgs_block *first_block;
@@ -165,8 +165,8 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
     if (sgs_is_replaying) {
         sgs_replay(block->notes, block->note_count, record);
     }
-    if (sgs_is_steered && memo_of(block)->aim) {
-        sgs_note_side(block, next);
+    if (sgs_is_steered && memo_of(block)->aim && !sgs_is_runners(block->last)) {
+        sgs_note_side((uintptr_t)block->last, next != memo_of(block)->end);
     }
     sgs_is_steered = false;
     sgs_calls->previous = block;

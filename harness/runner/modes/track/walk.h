@@ -17,15 +17,13 @@ typedef struct {
 } sgs_call_stack;
 
 extern sgs_call_stack *sgs_calls;
-/* Whether records are replayed on the shadow; and whether a walk ends after one block, so that the
- * shadow and the registers are in step. */
-extern bool sgs_is_replaying, sgs_is_stepping;
 /* Set during a replay, if the shadow steers the branch that ends the block. */
 extern bool sgs_is_steered;
 
 void sgs_walk_open(bool tracks);
-/* Runs from this block until the runner is needed, and reads all that was recorded. Returns the
- * number of instructions. Its code counts as reached if it `reaches`. */
+/* Runs from this block until the runner is needed, and reads all that was recorded. While
+ * stepping, that is after one block. Returns the number of instructions. Its code counts as reached
+ * if it `reaches`. */
 uint64_t sgs_walk(const sgs_block *block, bool reaches);
 /* For a function that the runner ran in the target's place. */
 void sgs_walk_return(void);

@@ -1,25 +1,28 @@
 #include "calls.h"
+#include "detours.h"
 #include "emulator.h"
 #include "replay.h"
 #include "rules.h"
 #include "runner.h"
 #include "tracker.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_DEPTH = 1 << 16, MAX_RULED_DEPTH = 256, DWARF_REGISTERS = 32 };
 
 typedef struct {
-    uint32_t site, back, sp;
+    uint32_t site, back, sp; /* `back` is 0 for a tail call */
 } frame;
 
-/* A tail call enters a function too, so these are kept apart from the frames. */
+/* A rule may name a label that starts no function, so these are kept apart from the frames. */
 typedef struct {
     uint32_t back, sp;
     sgs_call call;
 } ruled_call;
 
 bool sgs_is_return_site[(SGS_FLASH_END - SGS_FLASH) / 2];
+static bool is_start[(SGS_FLASH_END - SGS_FLASH) / 2]; /* of a function of the first image */
 static frame frames[MAX_DEPTH];
 static ruled_call ruled[MAX_RULED_DEPTH];
 static size_t depth, ruled_depth;
@@ -39,7 +42,22 @@ void sgs_calls_reset(void) {
     depth = ruled_depth = 0;
 }
 
+/* The file `functions` has their addresses, in 32 bits each. */
+static void read_functions(void) {
+    FILE *file = fopen(sgs_option("functions", 0), "rb");
+    if (!file) {
+        sgs_fail("cannot read the list of functions");
+    }
+    for (uint32_t address; fread(&address, sizeof address, 1, file) == 1;) {
+        if (address >= SGS_FLASH && address < SGS_FLASH_END) {
+            is_start[(address - SGS_FLASH) / 2] = true;
+        }
+    }
+    fclose(file);
+}
+
 void sgs_calls_open(void) {
+    read_functions();
     const char *text;
     for (size_t i = 0; (text = sgs_option("general", i)) != NULL; i++) {
         const size_t number = sgs_next_number(&text) % DWARF_REGISTERS;
@@ -64,7 +82,7 @@ uint8_t *sgs_calls_shadow_of(const void *bytes, uint64_t *slots) {
 
 /* Thumb-1 code also uses a call for a long jump, and its switches return elsewhere. What such a
  * call leaves here goes when the stack shrinks, or when it is made again. */
-void sgs_calls_push(uint32_t site, uint32_t back) {
+static void push(uint32_t site, uint32_t back) {
     const uint32_t sp = (uint32_t)value_of(sgs_guest_core()->sp);
     while (depth > 0 && frames[depth - 1].sp < sp) {
         depth--;
@@ -73,10 +91,32 @@ void sgs_calls_push(uint32_t site, uint32_t back) {
         depth = frames[i - 1].site == site ? i - 1 : depth;
     }
     if (depth == MAX_DEPTH) {
+        sgs_end_if_detour();
         sgs_fail("calls are nested over %d deep", MAX_DEPTH);
     }
     frames[depth++] = (frame){site, back, sp};
+}
+
+void sgs_calls_push(uint32_t site, uint32_t back) {
+    push(site, back);
     sgs_is_return_site[(back - SGS_FLASH) / 2] = true;
+}
+
+size_t sgs_calls_depth(void) {
+    return depth;
+}
+
+bool sgs_starts_function(uint32_t address) {
+    return sgs_guest_image() == 0 && is_start[(address - SGS_FLASH) / 2];
+}
+
+void sgs_calls_note_entry(uint32_t site, uint32_t function) {
+    const bool is_call = depth > 0 && frames[depth - 1].site == site;
+    const bool *after_start = &is_start[(function - SGS_FLASH) / 2 + 1];
+    const bool is_loop = site >= function && !memchr(after_start, true, (site - function) / 2);
+    if (!is_call && !is_loop) {
+        push(site, 0);
+    }
 }
 
 static size_t result_register(void) {
@@ -108,6 +148,7 @@ static void enter(uintptr_t function) {
         return; /* A loop that starts at the function's first instruction. */
     }
     if (ruled_depth == MAX_RULED_DEPTH) {
+        sgs_end_if_detour();
         sgs_fail("the functions of rules are nested over %d deep", MAX_RULED_DEPTH);
     }
     ruled_call *entered = &ruled[ruled_depth++];

@@ -5,12 +5,20 @@
 #include "guest.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 void sgs_calls_open(void);
 void sgs_calls_reset(void);
 /* The instruction at `site` is about to make a call. */
 void sgs_calls_push(uint32_t site, uint32_t back);
+/* How many are in progress. */
+size_t sgs_calls_depth(void);
+
+bool sgs_starts_function(uint32_t address);
+/* The instruction at `site` has led to the start of a function. If it is in another function,
+ * that is a call too, and its line is the one to show. */
+void sgs_calls_note_entry(uint32_t site, uint32_t function);
 
 /* For each halfword of flash, whether some call has been due to return there. */
 extern bool sgs_is_return_site[];

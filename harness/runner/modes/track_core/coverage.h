@@ -4,12 +4,20 @@
 
 #include "guest.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* For each halfword of flash: 0 until it is reached. */
 extern uint8_t sgs_coverage[];
 
 void sgs_coverage_add(uint32_t address, uint32_t size);
+
+/* Whether it is the target's own code: not sigscope's entry, nor the control. */
+bool sgs_is_targets(uint32_t address);
+
+static inline bool sgs_never_ran(uint32_t address) {
+    return !sgs_coverage[(address - SGS_FLASH) / 2] && sgs_is_targets(address);
+}
 
 static inline void sgs_coverage_note(uint32_t address, uint32_t size) {
     if (!sgs_coverage[(address - SGS_FLASH) / 2]) {

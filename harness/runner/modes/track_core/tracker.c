@@ -9,10 +9,12 @@
 #include "calls.h"
 #include "comparisons.h"
 #include "coverage.h"
+#include "detours.h"
 #include "findings.h"
 #include "replay.h"
 #include "rules.h"
 #include "runner.h"
+#include "sides.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -25,7 +27,9 @@
 enum { IMAGES = 2, LIFTED_BYTES = 1024 };
 /* Steered.IT_BLOCK of sigscope/platforms/emulator/tracking/timing.py. */
 enum { IT_BLOCK = 100 };
-enum { UNSEEN, PLAIN, HAS_RULE_OF_MANIFEST };
+/* What there is to know of an instruction. Most are SEEN and no more. */
+enum { SEEN = 1, HAS_RULE_OF_MANIFEST = 2, STARTS_FUNCTION = 4, CALLS = 8 };
+#define SHADOW_BYTES ((size_t)UINT32_MAX + 1 + sizeof(uint64_t))
 
 /* Each has an entry for every halfword of flash. */
 typedef struct {
@@ -36,7 +40,9 @@ typedef struct {
 static image_notes images[IMAGES], *image;
 static sgs_replay replay;
 static int rule_pipe;
-static bool is_tracking, is_audited, met_secret_it;
+static bool is_tracking, is_audited, reaches, met_secret_it;
+/* Whether the shadow steers a choice that the instruction `here` makes. */
+static bool is_steered;
 static uint32_t here, here_size;
 static uint64_t instructions, most_instructions;
 
@@ -66,61 +72,142 @@ bool sgs_tracker_any_secret(const void *bytes, size_t size) {
     return shadow && size > 0 && (shadow[0] || memcmp(shadow, shadow + 1, size - 1) != 0);
 }
 
+void sgs_tracker_forget(void) {
+    madvise(replay.shadow, SHADOW_BYTES, MADV_DONTNEED);
+}
+
 static void on_step(const sgs_rule_step *step) {
     if (step->code == SGS_CALL) {
         sgs_calls_push(here, here + here_size);
     } else if (step->code == SGS_UNCOVERED) {
         char what[80];
         snprintf(what, sizeof what, "the instruction %.8s", (const char *)&step->number);
-        sgs_report_uncovered(what, reported(here));
+        if (sgs_sights_count()) {
+            sgs_end_if_detour();
+            sgs_report_uncovered(what, reported(here));
+        }
     } else if (is_audited && step->number == IT_BLOCK) {
         met_secret_it = true;
     } else if (is_audited) {
-        sgs_report_finding((sgs_finding)step->number, reported(here));
+        is_steered |= step->number == SGS_FOUND_BRANCH;
+        if (sgs_sights_count()) {
+            sgs_report_finding((sgs_finding)step->number, reported(here));
+        }
     }
 }
 
-static void learn(size_t site) {
-    if (is_tracking && !image->rules[site]) {
+static bool makes_call(const sgs_rule_step *step) {
+    while (step->code != SGS_END && step->code != SGS_CALL) {
+        step++;
+    }
+    return step->code == SGS_CALL;
+}
+
+static uint8_t learn(size_t site) {
+    if (!image->rules[site]) {
         const uint32_t left = sgs_guest_flash_end() - here;
         sgs_emit("\"event\":\"lift_at\",\"address\":%" PRIu32, here);
         sgs_emit_bytes("lift", sgs_guest_pointer(here), left < LIFTED_BYTES ? left : LIFTED_BYTES);
         sgs_replay_learn(rule_pipe, image->rules, SGS_FLASH, sgs_guest_flash_end());
     }
+    if (sgs_is_targets(here)) {
+        sgs_sides_learn(here);
+    }
     const uintptr_t address = reported(here);
     const bool is_ruled = sgs_rules_has_hook(address) || sgs_rules_has_site(address);
-    image->kinds[site] = is_tracking && is_ruled ? HAS_RULE_OF_MANIFEST : PLAIN;
+    return SEEN | (is_ruled ? HAS_RULE_OF_MANIFEST : 0) |
+           (sgs_starts_function(here) ? STARTS_FUNCTION : 0) |
+           (makes_call(image->rules[site]) ? CALLS : 0);
+}
+
+/* Whether the block of straight-line code that a detour is in starts in code that never ran. */
+static bool is_new_block, has_just_turned;
+
+/* The instruction `here` has run, and led to `next`. */
+static void after_instruction(uint32_t next) {
+    const uint32_t end = here + here_size;
+    const bool has_chosen = here && image == &images[0] && sgs_may_choose(here);
+    const bool was_steered = is_steered;
+    is_steered = false;
+    if (has_chosen || next != end) {
+        is_new_block = sgs_never_ran(next);
+    }
+    if (!has_chosen || has_just_turned) {
+        has_just_turned = false;
+        return;
+    }
+    if (was_steered) {
+        sgs_note_side(reported(here), next != end);
+    }
+    if (sgs_is_stepping && sgs_turns_at(reported(here))) {
+        has_just_turned = true;
+        reaches = false;
+        close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
+        if (sgs_take_other_side(here, end, next != end)) {
+            sgs_detour_step(0, false, 0); /* It has returned to the harness. */
+        }
+        sgs_end_if_detour();
+    }
+}
+
+static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t size) {
+    const size_t site = (address - SGS_FLASH) / 2;
+    if (is_steered || sgs_is_stepping) {
+        after_instruction(address);
+    }
+    const uint32_t before = here;
+    here = address, here_size = size;
+    sgs_calls_arrive(address);
+    if (!image->kinds[site]) {
+        image->kinds[site] = learn(site);
+    }
+    const uint8_t kind = image->kinds[site];
+    if (kind & STARTS_FUNCTION && before) {
+        sgs_calls_note_entry(before, address);
+    }
+    if (sgs_is_stepping && sgs_is_detour()) {
+        sgs_detour_step(sgs_calls_depth(), is_new_block, 1);
+    }
+    if (kind & HAS_RULE_OF_MANIFEST) {
+        sgs_calls_apply_rules(reported(here));
+    }
+    if (sgs_is_replaying || kind & CALLS) {
+        sgs_replay_run(&replay, image->rules[site]);
+    }
+}
+
+static inline void track(uint32_t address, uint32_t size) {
+    const size_t site = (address - SGS_FLASH) / 2;
+    if (image->kinds[site] != SEEN || is_steered || sgs_is_stepping) {
+        track_with_care(address, size);
+        return;
+    }
+    here = address, here_size = size;
+    sgs_calls_arrive(address);
+    if (sgs_is_replaying) {
+        sgs_replay_run(&replay, image->rules[site]);
+    }
 }
 
 static void before_instruction(uint32_t address, uint32_t size) {
-    const size_t site = (address - SGS_FLASH) / 2;
-    here = address, here_size = size;
     if (!image) { /* The first instruction of a call. */
         image = &images[sgs_guest_image()];
         replay.engine = sgs_guest_engine();
     }
     if (++instructions > most_instructions) {
-        sgs_emit("\"event\":\"refused\",\"why\":\"does not return\","
-                 "\"stack\":[%s]",
-                 sgs_stack_text(reported(here)));
+        if (!sgs_is_detour_or_scout()) {
+            sgs_emit("\"event\":\"refused\",\"why\":\"does not return\",\"stack\":[%s]",
+                     sgs_stack_text(reported(address)));
+        }
         _exit(0);
     }
-    if (is_audited) {
-        sgs_coverage_note(address, size);
-    }
     if (is_tracking) {
-        sgs_calls_arrive(address);
-        if (image->kinds[site] != PLAIN) {
-            if (image->kinds[site] == UNSEEN) {
-                learn(site);
-            }
-            if (image->kinds[site] == HAS_RULE_OF_MANIFEST) {
-                sgs_calls_apply_rules(reported(here));
-            }
-        }
-        sgs_replay_run(&replay, image->rules[site]);
+        track(address, size);
     } else if (image == &images[0]) {
         sgs_comparisons_note(address);
+    }
+    if (reaches) {
+        sgs_coverage_note(address, size);
     }
 }
 
@@ -131,12 +218,15 @@ static void on_mark(const sgs_guest_mark *mark, uint32_t site) {
 }
 
 static void on_request(const sgs_guest_mark *mark, const uint8_t *arguments, size_t size) {
+    if (!is_tracking || !sgs_sights_count()) {
+        return;
+    }
     /* In any call, since the marks that it skips may be those of the set-up or of a key. */
-    if (is_tracking && mark->code == SGS_REQUEST_IS_VALGRIND) {
+    if (mark->code == SGS_REQUEST_IS_VALGRIND) {
         sgs_report_uncovered("RUNNING_ON_VALGRIND, which is 0 here and may skip marks",
                              reported(here));
     }
-    if (!is_tracking || !is_audited) {
+    if (!is_audited) {
         return;
     }
     const bool prints = mark->code == SGS_REQUEST_PRINT || mark->code == SGS_REQUEST_FORMAT;
@@ -154,13 +244,14 @@ static void on_overwritten(uint8_t *bytes, size_t size) {
 
 void sgs_tracker_open(bool tracks) {
     enum { SITES = (SGS_FLASH_END - SGS_FLASH) / 2 };
-    is_tracking = tracks;
+    is_tracking = sgs_is_replaying = tracks;
+    sgs_detours_open(sgs_guest_core()->word_bytes < sizeof(uint64_t));
     sgs_calls_open();
     /* Also for writing, or it would wait here for the parent. */
     rule_pipe = open(sgs_option("rule_pipe", 0), O_RDWR);
     replay.address_mask = UINT32_MAX;
     replay.listener = on_step;
-    replay.shadow = mmap(NULL, (size_t)UINT32_MAX + 1 + sizeof(uint64_t), PROT_READ | PROT_WRITE,
+    replay.shadow = mmap(NULL, SHADOW_BYTES, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     for (size_t i = 0; i < IMAGES; i++) {
         images[i] =
@@ -169,13 +260,16 @@ void sgs_tracker_open(bool tracks) {
             sgs_fail("cannot map the shadow memory. Raise `ulimit -v` if it is set");
         }
     }
-    sgs_guest_observe(
-        (sgs_guest_observer){before_instruction, on_mark, on_overwritten, on_request});
+    sgs_guest_observe((sgs_guest_observer){before_instruction, on_mark, on_overwritten, on_request,
+                                           sgs_end_if_copy});
 }
 
 static void start_call(bool audited, uint64_t limit) {
     image = NULL;
     is_audited = audited;
+    reaches = audited && !sgs_is_detour_or_scout();
+    is_steered = false;
+    here = here_size = 0;
     instructions = 0;
     most_instructions = limit ? limit : UINT64_MAX;
     sgs_calls_reset();
@@ -190,7 +284,7 @@ const sgs_target *sgs_tracker_load(size_t index) {
     const sgs_target *target = sgs_target_load(index);
     /* The manifest's rules are not open yet, so the set-up's instructions must be looked up again.
      */
-    memset(image->kinds, UNSEEN, (sgs_guest_flash_end() - SGS_FLASH) / 2);
+    memset(image->kinds, 0, (sgs_guest_flash_end() - SGS_FLASH) / 2);
     return target;
 }
 
@@ -199,11 +293,6 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     sgs_round_call(round);
     sgs_calls_reset();
     return instructions;
-}
-
-/* An emulated core takes no detours, and the report says so. */
-void sgs_tracker_explore(const sgs_round *round, void (*call)(void *), void *argument) {
-    (void)round, (void)call, (void)argument;
 }
 
 void sgs_tracker_close(void) {

@@ -1,6 +1,6 @@
 """What the tracker saw behind branches that no input took.
 
-harness/runner/modes/track/detours.h says how it looks there.
+harness/runner/trials/detours.h says how it looks there.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

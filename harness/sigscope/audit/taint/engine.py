@@ -65,10 +65,8 @@ def _study_back_ends(
     settings = [Setting(policy, platform, case, longest) for case in cases]
     back_ends = find_back_ends(settings[0], policy.artifact.plan.isa)
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
-    work *= 1 if platform is NATIVE else _EMULATED_SHARE
+    searching_share = 1 if platform is NATIVE else _EMULATED_SHARE
     studies[0].gaps += back_ends.gaps
-    if platform is not NATIVE and policy.rules.line_rules(cases[0].operation):
-        studies[0].gaps.append("any side of an allowed branch that no input took")
     for number, (hiding, name) in enumerate(back_ends.names.items()):
         if number:
             studies.append(Study(Evidence()))
@@ -76,8 +74,9 @@ def _study_back_ends(
         evidence.backend = name
         for index, setting in enumerate(replace(each, hiding=hiding) for each in settings):
             if not chosen or (chosen.back_end, chosen.case) == (number, index):
-                searched = search(setting, work / 2 if number else work)
-                study.follow(setting, searched, chosen.lead if chosen else None)
+                granted = work / 2 if number else work
+                searched = search(setting, searching_share * granted)
+                study.follow(setting, searched, granted, chosen.lead if chosen else None)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control

@@ -1,4 +1,4 @@
-"""What a target keeps from call to call, as harness/runner/modes/track/kept_state.h sees it."""
+"""What a target keeps from call to call, as harness/runner/trials/kept_state.h sees it."""
 
 from collections.abc import Sequence
 from itertools import pairwise

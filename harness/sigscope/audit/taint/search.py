@@ -14,7 +14,6 @@ from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
 from sigscope.audit.trials import Family, Trial, messages, open_inputs, usual_trial
 from sigscope.platforms.faults import TargetFault
-from sigscope.platforms.native import NATIVE
 
 LONGEST_MESSAGE = 70_000
 LONG_MESSAGE = 1021
@@ -54,8 +53,6 @@ class Lead:
 
 @dataclass
 class Searched:
-    work: float
-    """In instructions, as it was granted."""
     leads: list[Lead] = field(default_factory=list)
     calls: int = 0
     lengths: set[int] = field(default_factory=set)
@@ -78,7 +75,8 @@ def described(trial: Trial) -> str:
 
 class _Search:
     def __init__(self, setting: Setting, work: float, processes: ExitStack) -> None:
-        self.found = Searched(work)
+        self.found = Searched()
+        self._granted = work
         self._setting, self._work, self._processes = setting, work, processes
         self._interface = setting.policy.artifact.interface
         self._open = open_inputs(self._interface, setting.case)
@@ -211,14 +209,14 @@ class _Search:
     def _try_sequence(self, calls: int) -> None:
         """Its start is tracked whatever it reaches: a secret may lie in wait for many calls."""
         trial = replace(self._fresh("sequence"), calls=calls)
-        affordable = int(_TRACKED_SHARE * self.found.work) // max(self._call_cost, 1)
+        affordable = int(_TRACKED_SHARE * self._granted) // max(self._call_cost, 1)
         start = replace(trial, calls=min(calls, affordable, _MOST_TRACKED_CALLS))
         if self._run(trial) and start.calls > 1:
             is_spare = start.calls * self._call_cost > _CHEAP_TO_TRACK
             self.found.leads.append(Lead(start, [], [start], is_spare))
 
     def _longest_wait(self) -> Trial:
-        calls = int(_WAITING_SHARE * self.found.work) // (self._call_cost + _CALL_OVERHEAD)
+        calls = int(_WAITING_SHARE * self._granted) // (self._call_cost + _CALL_OVERHEAD)
         calls = min(calls, int(_LONGEST_WAIT * self._setting.policy.options.search))
         return replace(self._fresh("sequence"), calls=max(calls, _SHORTEST_WAIT))
 
@@ -227,7 +225,7 @@ class _Search:
         if max(costs) > _VARYING_COST * min(costs):
             return _WORK_FOR_VARYING_COST
         is_plain = not self._setting.case.operation.inputs and max(costs) == min(costs)
-        return _WORK_FOR_NO_INPUT if is_plain and self._setting.platform is NATIVE else 1
+        return _WORK_FOR_NO_INPUT if is_plain else 1
 
     def run(self) -> None:
         runs = range(run_count(self._setting.policy))
@@ -247,14 +245,14 @@ class _Search:
         self._work *= self._need(costs)
         for trials in self._fresh_seeds():
             costs += (each.instructions for each in self._run(*trials))
-            self._work = self._need(costs) * self.found.work
+            self._work = self._need(costs) * self._granted
         calls = min(
             int(self._work - self._spent - self._cost) // max(self._call_cost, 1),
             int(_MOST_CALLS * self._setting.policy.options.search),
         )
         if calls > 1:
             self._try_sequence(calls)
-        if self.found.work and "sequence" not in self._given_up:
+        if self._granted and "sequence" not in self._given_up:
             self.found.longest_wait = self._longest_wait()
 
 

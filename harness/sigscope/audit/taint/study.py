@@ -16,10 +16,9 @@ from sigscope.builders.locations import finding_at, locate
 from sigscope.model.results.audit import Finding, Frame
 from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.faults import TargetFault
-from sigscope.platforms.native import NATIVE
 from sigscope.platforms.platform import Event, named
 
-# Of the search's work.
+# Of the work that a search on this CPU gets, so that every platform forces as much.
 _EXPLORING_SHARE = 0.025
 
 
@@ -67,7 +66,7 @@ def _outcomes(
     for outcome in run([each for each in steps if not each.is_spare]):
         outcomes.append(outcome)
         yield outcome
-    if work and setting.platform is NATIVE:
+    if work:
         explored = detours.exploring(outcomes, _EXPLORING_SHARE * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
     if not kept_state.has_none(tracker.events):
@@ -92,7 +91,9 @@ class Study:
     missed_in_control: set[str] = field(default_factory=set)
     _real_sightings: int = 0
 
-    def follow(self, setting: Setting, searched: Searched, only_lead: int | None) -> None:
+    def follow(
+        self, setting: Setting, searched: Searched, work: float, only_lead: int | None
+    ) -> None:
         self.searched += searched.calls
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.
@@ -109,12 +110,12 @@ class Study:
             if (self._is_wanted(lead) if only_lead is None else number <= only_lead)
         }
         steps = [_Step(lead.trial, number, lead.is_spare) for number, lead in leads.items()]
-        events = self._track(setting, steps, work=searched.work, apart=True)
+        events = self._track(setting, steps, work=work, apart=True)
         # Code that an input reached only because of the calls before it.
         for number, lead in reversed(leads.items()):
             if any(self.reached.missing(lead.code)):
                 steps = [_Step(each, number) for each in lead.history]
-                self._track(setting, steps, work=searched.work, apart=False)
+                self._track(setting, steps, work=work, apart=False)
             if lost := next(self.reached.missing(lead.code), None):
                 place = finding_at("branch", locate(lost.path, [lost.start])[lost.start]).place
                 self.evidence.blind_spots.append(
@@ -133,6 +134,7 @@ class Study:
     def _outwait(self, setting: Setting, sequence: _Step) -> None:
         """A kept secret may come to light many calls later, on a path that is nothing new."""
         calls = sequence.trial.calls
+        self.searched += calls
         try:
             weigh = kept_state.checkpoints(calls)
             counts = kept_state.secret_bytes(self._track(setting, [sequence], weigh=weigh))
@@ -157,7 +159,7 @@ class Study:
         apart: bool = True,
         **arguments: object,
     ) -> list[Event]:
-        """`apart` says that no step needs those before it. `work` is that of the search."""
+        """`apart` says that no step needs those before it. Without `work`, none explores."""
         outcomes: list[Outcome] = []
         sent: list[_Step] = []
         with Tracker(setting, tracks=True, control=True, **arguments) as tracker:

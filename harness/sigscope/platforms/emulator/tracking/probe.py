@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sigscope.builders.artifact import Artifact
+from sigscope.builders.locations import function_symbols
 from sigscope.model.cores import Core
 from sigscope.model.options import Limits
 from sigscope.platforms.emulator.reach import unreached
@@ -31,13 +32,18 @@ def tracking_program(probe: Probe) -> Probe:
     return replace(probe, mode="track_core", parts=("audit", "trials", "replay"), libraries=())
 
 
-def _arguments(core: Core, artifact: Artifact, rule_pipe: Path) -> dict[str, object]:
+def _function_starts(image: Path) -> bytes:
+    """The part of a function that a compiler splits off as cold is none."""
+    symbols = (each for each in function_symbols(image) if not each.is_label)
+    return b"".join(struct.pack("=I", s.address) for s in symbols if ".cold" not in s.name)
+
+
+def _arguments(core: Core, artifact: Artifact) -> dict[str, object]:
     # DWARF numbers them in order, but for RISC-V's zero register, which has no cell.
     cells = [cell for cell in language_of(core.instruction_set).cells if cell.is_general]
     numbered = enumerate(cells, start=int(core.instruction_set == "riscv"))
     return {
         "general": [f"{number}:{cell.unicorn}:{cell.slot}" for number, cell in numbered],
-        "rule_pipe": rule_pipe,
         "first_own": first_own_address(artifact.path),
     }
 
@@ -78,6 +84,8 @@ def run_tracker(
     artifact = loads[0].artifact
     with tempfile.TemporaryDirectory(prefix="sigscope-") as scratch:
         os.mkfifo(rule_pipe := Path(scratch, "rules"))
-        arguments = {**probe.arguments, **_arguments(core, artifact, rule_pipe)}
+        (functions := Path(scratch, "functions")).write_bytes(_function_starts(artifact.path))
+        files = {"rule_pipe": rule_pipe, "functions": functions}
+        arguments = {**probe.arguments, **_arguments(core, artifact), **files}
         with run_program(replace(probe, arguments=arguments), loads, limits, wrapper) as channel:
             yield replace(channel, events=_answered(channel, core, artifact, rule_pipe))

@@ -1,15 +1,11 @@
 #define _GNU_SOURCE
 #include "detours.h"
-#include "coverage.h"
 #include "findings.h"
 #include "kept_state.h"
-#include "machine.h"
 #include "native_marks.h"
 #include "rules.h"
 #include "runner.h"
-#include "shadow.h"
 #include "tracker.h"
-#include "walk.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,15 +20,18 @@
 enum { MAX_BRANCHES = 1 << 14, SLOTS = 2 * MAX_BRANCHES, MAX_TRIES = 256, WATCH_SLOTS = 1 << 16 };
 /* In instructions. A detour has rejoined known code once it has stayed there this long. */
 enum { REJOINED_AFTER = 200000, LONGEST_DETOUR = 20000000 };
+/* The second half of a split comparison comes at most this many instructions after the first. */
+enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
 /* An instruction, with one chain of callers. */
 typedef struct {
     uint64_t key;
-    const uint8_t *instruction;
+    uintptr_t instruction, second_half;
     uint8_t sides;
     bool follows_counter, is_tried, opens_code, is_forced;
     bool is_in_new_code; /* of its detour, which may die at any time */
+    bool is_cut_short;   /* of the one that turned at the second half too */
 } branch;
 
 /* All copies of the process share it. */
@@ -43,12 +42,15 @@ static struct {
     bool is_watched[WATCH_SLOTS]; /* by the low bits of an address */
 } *known;
 
-static bool is_scout, seeks_inputs, seeks_counters, has_met_new_code;
+bool sgs_is_replaying, sgs_is_stepping;
+static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
+static bool has_split_comparisons, seeks_second_halves, has_met_second_half;
 static branch *detour;
 static size_t depth_of_new_code;
 static uint64_t detour_instructions, since_new_code;
 
-void sgs_detours_open(void) {
+void sgs_detours_open(bool splits_comparisons) {
+    has_split_comparisons = splits_comparisons;
     known = mmap(NULL, sizeof *known, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (known == MAP_FAILED) {
         sgs_fail("cannot map shared memory: %s", strerror(errno));
@@ -64,18 +66,26 @@ static branch *slot_of(uint64_t key) {
     return &known->slots[slot];
 }
 
-void sgs_note_side(const sgs_block *block, const uint8_t *next) {
-    if (detour || sgs_is_runners(block->last)) {
+static bool awaits_second_half(void) {
+    return has_split_comparisons && !has_met_second_half &&
+           detour_instructions <= SECOND_HALF_WITHIN;
+}
+
+void sgs_note_side(uintptr_t instruction, bool has_jumped) {
+    if (detour && seeks_second_halves && awaits_second_half()) {
+        detour->second_half = instruction;
+    }
+    if (detour || seeks_second_halves) {
         return;
     }
-    const uint64_t key = sgs_key_of_stack((uintptr_t)block->last);
+    const uint64_t key = sgs_key_of_stack(instruction);
     branch *noted = slot_of(key);
     if (!noted->key && known->count < MAX_BRANCHES) {
-        *noted = (branch){key, block->last, .follows_counter = seeks_counters};
+        *noted = (branch){key, instruction, .follows_counter = seeks_counters};
         known->in_order[known->count++] = noted;
-        known->is_watched[(uintptr_t)block->last % WATCH_SLOTS] = true;
+        known->is_watched[instruction % WATCH_SLOTS] = true;
     }
-    noted->sides |= next == sgs_end_of(block) ? 1 : 2;
+    noted->sides |= has_jumped ? 2 : 1;
 }
 
 static bool awaits_try(const branch *each) {
@@ -105,6 +115,7 @@ static bool start_copy(void) {
     if (copy == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         signal(SIGSEGV, SIG_DFL);
+        is_copy = true;
         return true;
     }
     while (waitpid((pid_t)copy, NULL, 0) < 0 && errno == EINTR) {
@@ -112,52 +123,79 @@ static bool start_copy(void) {
     return false;
 }
 
-static bool start_detour(branch *from, const sgs_block *block) {
+static bool start_detour(branch *from) {
     if (!start_copy()) {
         return false;
     }
     detour = from;
-    detour->is_in_new_code = false;
-    const bool fell_through = sgs_machine->next == sgs_end_of(block);
-    sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+    detour->is_in_new_code = detour->is_cut_short = false;
     return true;
 }
 
-void sgs_after_step(const sgs_block *block) {
-    if (detour || !sgs_aim_of(block) || !known->is_watched[(uintptr_t)block->last % WATCH_SLOTS]) {
-        return;
+static bool try_other_side(branch *met) {
+    known->tries++;
+    met->is_tried = true;
+    if (start_detour(met)) {
+        return true;
     }
-    branch *met = slot_of(sgs_key_of_stack((uintptr_t)block->last));
-    if (is_scout && awaits_try(met) && known->tries < MAX_TRIES) {
-        known->tries++;
-        met->is_tried = true;
-        sgs_is_stepping = start_detour(met, block) || any_branch(awaits_try);
-    } else if (!is_scout && awaits_forcing(met)) {
-        met->is_forced = true;
-        sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text((uintptr_t)block->last));
-        if (!start_detour(met, block)) {
-            sgs_emit("\"event\":\"detour_ended\",\"rejoined\":%d", !met->is_in_new_code);
-            if (!any_branch(awaits_forcing)) {
-                _exit(0);
-            }
-        }
+    sgs_is_stepping = any_branch(awaits_try);
+    if (!sgs_is_stepping && seeks_second_halves) {
+        _exit(0);
     }
+    return false;
 }
 
-void sgs_before_step(const sgs_block *block) {
-    if (!detour) {
-        return;
+static bool force_other_side(branch *met) {
+    met->is_forced = true;
+    sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
+    if (start_detour(met)) {
+        return true;
     }
-    if (!detour->is_in_new_code || sgs_depth_in(block) <= depth_of_new_code) {
-        detour->is_in_new_code = sgs_never_ran(block);
-        depth_of_new_code = sgs_depth_in(block);
+    sgs_emit("\"event\":\"detour_ended\",\"rejoined\":%d",
+             !met->is_in_new_code && !met->is_cut_short);
+    if (!any_branch(awaits_forcing)) {
+        _exit(0);
+    }
+    return false;
+}
+
+/* The detour goes both ways from here. */
+static bool turn_at_second_half(void) {
+    const bool was_in_new_code = detour->is_in_new_code;
+    has_met_second_half = true;
+    if (start_copy()) {
+        return true;
+    }
+    detour->is_cut_short = detour->is_in_new_code;
+    detour->is_in_new_code = was_in_new_code;
+    return false;
+}
+
+bool sgs_turns_at(uintptr_t instruction) {
+    if (detour) {
+        return instruction == detour->second_half && awaits_second_half() && turn_at_second_half();
+    }
+    if (!known->is_watched[instruction % WATCH_SLOTS]) {
+        return false;
+    }
+    branch *met = slot_of(sgs_key_of_stack(instruction));
+    if (is_scout) {
+        return awaits_try(met) && known->tries < MAX_TRIES && try_other_side(met);
+    }
+    return awaits_forcing(met) && force_other_side(met);
+}
+
+void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
+    if (!detour->is_in_new_code || depth <= depth_of_new_code) {
+        detour->is_in_new_code = never_ran;
+        depth_of_new_code = depth;
     }
     detour->opens_code |= detour->is_in_new_code;
     has_met_new_code |= detour->is_in_new_code;
-    detour_instructions += block->instructions;
-    since_new_code = detour->is_in_new_code ? 0 : since_new_code + block->instructions;
-    if ((is_scout && detour->opens_code) || since_new_code > REJOINED_AFTER ||
-        detour_instructions > LONGEST_DETOUR) {
+    detour_instructions += instructions;
+    since_new_code = detour->is_in_new_code ? 0 : since_new_code + instructions;
+    if ((is_scout && detour->opens_code && !awaits_second_half()) ||
+        since_new_code > REJOINED_AFTER || detour_instructions > LONGEST_DETOUR) {
         sgs_end_if_detour();
     }
 }
@@ -178,7 +216,18 @@ void sgs_end_if_detour(void) {
     }
 }
 
-bool sgs_is_copy(void) {
+void sgs_end_if_copy(void) {
+    sgs_end_if_detour();
+    if (is_copy) {
+        _exit(0);
+    }
+}
+
+bool sgs_is_detour(void) {
+    return detour != NULL;
+}
+
+bool sgs_is_detour_or_scout(void) {
     return detour || is_scout;
 }
 
@@ -206,6 +255,22 @@ static void forget_secret(uint8_t *bytes, size_t size, size_t source, const void
     forget(bytes, size);
 }
 
+static void follow_secret(uint8_t *bytes, size_t size, size_t source, const void *site) {
+    (void)source, (void)site;
+    follow(bytes, size);
+}
+
+/* What steers the branch after a turn tells a second half from the test of a setting. So a copy
+ * makes these tries, with every value marked whose branches are forced. */
+static void try_with_marks(const sgs_round *round, void (*call)(void *), void *argument) {
+    if (any_branch(awaits_try) && start_copy()) {
+        seeks_second_halves = seeks_inputs = sgs_is_stepping = true;
+        sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
+        call(argument);
+        _exit(0);
+    }
+}
+
 /* A copy notes the branches that the marked values steer. Then the call tries their other sides. */
 static void scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
     if (start_copy()) {
@@ -215,18 +280,22 @@ static void scout_call(const sgs_round *round, void (*call)(void *), void *argum
         call(argument);
         _exit(0);
     }
+    if (has_split_comparisons) {
+        try_with_marks(round, call, argument);
+    } else {
+        sgs_is_stepping = any_branch(awaits_try);
+    }
     sgs_is_replaying = false;
-    sgs_is_stepping = any_branch(awaits_try);
     call(argument);
     sgs_is_stepping = false;
 }
 
 static void scout(const sgs_round *round, void (*call)(void *), void *argument) {
-    const bool holds_secret = sgs_kept_secret_bytes(round) > 0;
+    const bool holds_secret = sgs_tracker_kept_secrets(round) > 0;
     bool changes = false;
     is_scout = true;
     sgs_is_replaying = false;
-    sgs_shadow_forget();
+    sgs_tracker_forget();
     sgs_rules_open(round->target, (sgs_observer){forget_secret, forget});
     const sgs_state *first = sgs_state_now();
     scout_call(round, call, argument);
@@ -242,7 +311,7 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
     sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
 }
 
-void sgs_tracker_explore(const sgs_round *round, void (*call)(void *), void *argument) {
+void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
     if (start_copy()) {
         scout(round, call, argument);
         _exit(0);
@@ -259,8 +328,7 @@ void sgs_report_untaken(void) {
     for (size_t i = 0; i < known->count; i++) {
         const branch *each = known->in_order[i];
         if (awaits_try(each) || awaits_forcing(each)) {
-            sgs_emit("\"event\":\"untaken\",\"stack\":[%" PRIuPTR "]",
-                     (uintptr_t)each->instruction);
+            sgs_emit("\"event\":\"untaken\",\"stack\":[%" PRIuPTR "]", each->instruction);
         }
     }
 }

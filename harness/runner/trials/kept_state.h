@@ -6,11 +6,6 @@
 
 typedef struct sgs_state sgs_state;
 
-/* Before any target is loaded. */
-void sgs_state_open(void);
-/* In any memory but the stack and the round's own. */
-size_t sgs_kept_secret_bytes(const sgs_round *round);
-
 /* A copy, which is never freed. */
 const sgs_state *sgs_state_now(void);
 bool sgs_state_has_changed(const sgs_state *since, bool with_heap);
@@ -18,5 +13,9 @@ bool sgs_state_has_changed(const sgs_state *since, bool with_heap);
  * nothing has. */
 bool sgs_each_counter(const sgs_state *first, const sgs_state *second,
                       void (*visit)(uint8_t *bytes, size_t size));
+
+/* After each audited call. Each argument `weigh` has the number of one, from 1, that the event
+ * "kept" is to follow. */
+void sgs_weigh_kept_secrets(const sgs_round *round);
 
 #endif

@@ -1,0 +1,63 @@
+/* Where a target keeps its state on this CPU. */
+#define _GNU_SOURCE
+#include "follow.h"
+#include "shadow.h"
+#include "track.h"
+#include "tracker.h"
+
+#include <link.h>
+#include <unistd.h>
+
+typedef struct {
+    sgs_region *regions;
+    size_t most, count, objects;
+} listing;
+
+static size_t runners_objects;
+static uint8_t *heap;
+
+static int add_object(struct dl_phdr_info *object, size_t size, void *argument) {
+    (void)size;
+    listing *found = argument;
+    const bool is_targets = found->objects++ >= runners_objects;
+    for (size_t i = 0; is_targets && i < object->dlpi_phnum && found->count < found->most; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        uint8_t *loaded = (uint8_t *)(object->dlpi_addr + segment->p_vaddr);
+        uint8_t *bytes = segment->p_type == PT_TLS ? object->dlpi_tls_data : loaded;
+        if (bytes && (segment->p_type == PT_TLS ||
+                      (segment->p_type == PT_LOAD && segment->p_flags & PF_W))) {
+            found->regions[found->count++] = (sgs_region){bytes, segment->p_memsz, false};
+        }
+    }
+    return 0;
+}
+
+void sgs_kept_memory_open(void) {
+    listing none = {.most = 0};
+    heap = (uint8_t *)sbrk(0);
+    dl_iterate_phdr(add_object, &none);
+    runners_objects = none.objects;
+}
+
+size_t sgs_tracker_heap_left(const uint8_t *start) {
+    return (size_t)((uint8_t *)sbrk(0) - start);
+}
+
+size_t sgs_tracker_regions(sgs_region *regions, size_t most) {
+    listing found = {regions, most, .count = 1};
+    regions[0] = (sgs_region){heap, sgs_tracker_heap_left(heap), true};
+    dl_iterate_phdr(add_object, &found);
+    return found.count;
+}
+
+size_t sgs_tracker_kept_secrets(const sgs_round *round) {
+    const sgs_stack *stack = &sgs_followed_stack;
+    size_t passing = sgs_shadow_count((uintptr_t)stack->low, (size_t)(stack->high - stack->low));
+    passing += sgs_shadow_count((uintptr_t)round, sizeof *round);
+    for (size_t i = 0; i < round->target->buffer_count; i++) {
+        passing += sgs_shadow_count((uintptr_t)round->buffers[i].bytes,
+                                    round->target->buffers[i].capacity);
+    }
+    return sgs_shadow_count_all() - passing;
+}

@@ -1,0 +1,51 @@
+/* Examines code that no input reached, behind a branch whose outcome nobody can rule out: one that
+ * depends on a secret, a declassified value, the bytes of an input, or a count of the calls so far.
+ *
+ * A scout, which is a copy of the process, repeats a call to find such branches. At each, a further
+ * copy takes the other side: a detour. If that comes to code that never ran, the call is tracked
+ * once more and the detour is taken with its secrets. A detour's state may be one that no input
+ * gives, so it reports only from that code and from what that code calls.
+ *
+ * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
+ * makes the turns. */
+#ifndef SGS_DETOURS_H
+#define SGS_DETOURS_H
+
+#include "round.h"
+
+/* What is asked of the tracker: to keep the shadow up to date; and to keep it in step with the
+ * registers at each branch, and call sgs_turns_at() there. */
+extern bool sgs_is_replaying, sgs_is_stepping;
+
+/* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
+void sgs_detours_open(bool splits_comparisons);
+
+/* `call` makes the audited call, and is repeated in copies. Findings on a detour come between the
+ * events "detour", with the branch's `stack`, and "detour_ended", which says if it `rejoined` known
+ * code. "scouted" says whether the target `holds_secret` between calls, and whether its state
+ * `changes` from one to the next. */
+void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
+/* Before each call. */
+void sgs_note_inputs(const sgs_round *round);
+/* Sends "untaken" for each such branch whose other side is unexamined. */
+void sgs_report_untaken(void);
+
+/* After a conditional branch of the target's that the shadow steers. */
+void sgs_note_side(uintptr_t instruction, bool has_jumped);
+/* After any conditional branch, while stepping. True in a copy that is to take the other side. */
+bool sgs_turns_at(uintptr_t instruction);
+/* On a detour, before some instructions run. `depth` counts the calls in progress, tail calls too.
+ * `never_ran` says that their block starts in code of the target that no audited call reached. */
+void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions);
+
+bool sgs_is_detour(void);
+/* Then its calls reach no code, and are not refused. */
+bool sgs_is_detour_or_scout(void);
+/* Whether what this process sees now is a finding. */
+bool sgs_sights_count(void);
+/* Before what a detour must not do, or cannot follow. */
+void sgs_end_if_detour(void);
+/* Before a fault is reported. No input has caused one that a copy meets. */
+void sgs_end_if_copy(void);
+
+#endif
