@@ -114,6 +114,17 @@ def test_a_pass_names_the_sides_that_it_forced_or_did_not_see_out(where, tmp_pat
     assert "forced" not in unforced.replace(str(folder), "")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("where", ["native", "cortex-m4"], indirect=True)
+def test_a_kept_public_key_is_public_and_a_kept_secret_key_is_not(where, toy):
+    folder = toy(
+        prelude="static volatile unsigned char table[256], kept_pk[16], kept_sk;",
+        keygen="kept_sk = sk[0]; for (int i = 0; i < 16; i++) kept_pk[i] = ~sk[i];",
+        sign="table[0] = table[kept_pk[3]];\ntable[0] = table[kept_sk]; /* LEAK: address */",
+    )
+    assert found(rows_of(folder, "taint", *where)["sign"]) == planted(folder / "toy.c")
+
+
 def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(where, tmp_path):
     body = "static volatile uint8_t ring[SIZE];\nstatic unsigned at;\n"
     body += "sink = table[ring[(at + 1) % SIZE]]; /* LEAK: address */\n"

@@ -1,6 +1,7 @@
 /* Where a target keeps its state on this CPU. */
 #define _GNU_SOURCE
 #include "follow.h"
+#include "kept_outputs.h"
 #include "shadow.h"
 #include "track.h"
 #include "tracker.h"
@@ -60,4 +61,21 @@ size_t sgs_tracker_kept_secrets(const sgs_round *round) {
                                     round->target->buffers[i].capacity);
     }
     return sgs_shadow_count_all() - passing;
+}
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *round) {
+    (void)size;
+    for (size_t i = 0; object->dlpi_name[0] && i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        const uint8_t *start = (const uint8_t *)(object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W) {
+            sgs_declassify_kept_outputs(round, start, segment->p_memsz);
+        }
+    }
+    return 0;
+}
+
+void sgs_declassify_outputs_in_libraries(const sgs_round *round) {
+    dl_iterate_phdr(search_object, (void *)round);
 }

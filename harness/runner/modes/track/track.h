@@ -11,8 +11,7 @@ void sgs_kept_memory_open(void);
  * those of a function too. */
 void sgs_require_public_arguments(int count);
 
-/* After a call that leads up to the audited one: makes public what the target has kept, in static
- * memory, of that call's public outputs. */
-void sgs_declassify_kept_outputs(const sgs_round *round);
+/* Applies kept_outputs.h to the static data of each. */
+void sgs_declassify_outputs_in_libraries(const sgs_round *round);
 
 #endif

@@ -53,7 +53,7 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     has_busy_threads |= !sgs_settle_threads();
     is_audited = false;
     if (is_tracking && !audited) {
-        sgs_declassify_kept_outputs(round);
+        sgs_declassify_outputs_in_libraries(round);
     }
     return instructions;
 }

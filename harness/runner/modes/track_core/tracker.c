@@ -11,6 +11,7 @@
 #include "coverage.h"
 #include "detours.h"
 #include "findings.h"
+#include "kept_outputs.h"
 #include "replay.h"
 #include "rules.h"
 #include "runner.h"
@@ -292,6 +293,10 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     start_call(audited, limit);
     sgs_round_call(round);
     sgs_calls_reset();
+    if (is_tracking && !audited) {
+        sgs_declassify_kept_outputs(round, sgs_guest_pointer(SGS_RAM),
+                                    sgs_guest_ram_end() - SGS_RAM);
+    }
     return instructions;
 }
 
