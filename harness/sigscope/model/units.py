@@ -1,6 +1,6 @@
 """How counters, figures and targets are named and written, everywhere."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sigscope.model.interface import Interface, Sizes
 
@@ -43,6 +43,12 @@ def duration(nanoseconds: float) -> str:
         if rounded >= scale:
             return f"{rounded / scale:g} {unit}"
     return f"{rounded:g} ns"
+
+
+def some(texts: Iterable[str], most: int = 6) -> str:
+    distinct = list(dict.fromkeys(texts))
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
 
 
 def level_name(level: int) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from sigscope.model.results.file import Benchmark
+from sigscope.model.units import some
 from sigscope.present.document import Paragraph
-from sigscope.present.selection import some
 
 _UNCHECKED = (
     "Unchecked: SIGSCOPE_ASSUME_CORE=quiet was set, so these times were accepted however "

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sigscope.model.results.file import Benchmark
+from sigscope.model.units import some
 from sigscope.present.cells import whole
 from sigscope.present.document import Datum, Table, TableCell
-from sigscope.present.selection import some
 from sigscope.present.writers.fitting import one_line
 
 _MOST_ROWS = 12

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from sigscope.model import units
 from sigscope.model.results.file import Results
+from sigscope.model.units import some
 from sigscope.present import cells
 from sigscope.present.builds import interface_of
 from sigscope.present.document import Datum, Table, TableCell
 from sigscope.present.doubts import doubts
 from sigscope.present.measurements import MeasuredBuild, traded_operations, traded_size
 from sigscope.present.quantities import BYTES, Amount, Quantities, Quantity, require_known
-from sigscope.present.selection import EVERYTHING, Selection, some
+from sigscope.present.selection import EVERYTHING, Selection
 from sigscope.present.series import PlotSeries, all_series, differences, origin, points_of
 
 RATIO = "-ratio"

@@ -1,20 +1,15 @@
 """What the user chooses when drawing: which targets, under what names, at what levels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from sigscope.model.errors import SigscopeError, suggestion
 from sigscope.model.results.file import Build, Results
 from sigscope.model.standards import level_group, standard_level
+from sigscope.model.units import some
 from sigscope.present.builds import sizes
 from sigscope.present.measurements import MeasuredBuild, measured_builds
-
-
-def some(texts: Iterable[str], most: int = 6) -> str:
-    distinct = list(dict.fromkeys(texts))
-    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
-    return ", ".join(distinct[:most]) + more
 
 
 def _fits(pattern: str, target: str, build: Build) -> bool:

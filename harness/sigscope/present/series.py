@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from sigscope.model.results.file import Results
 from sigscope.model.standards import level_group
-from sigscope.model.units import OFF_TABLE_LABEL, level_name, titled
+from sigscope.model.units import OFF_TABLE_LABEL, level_name, some, titled
 from sigscope.present.builds import takes_message, usage_phrases
 from sigscope.present.doubts import doubts
 from sigscope.present.measurements import MeasuredBuild, machine_names, measured_builds
-from sigscope.present.selection import EVERYTHING, Selection, some
+from sigscope.present.selection import EVERYTHING, Selection
 
 COLOURS = 8
 

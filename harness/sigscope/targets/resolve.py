@@ -10,6 +10,7 @@ from pathlib import Path
 from sigscope.host import git
 from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError, suggestion
+from sigscope.model.units import some
 from sigscope.targets import catalog, kernels
 from sigscope.targets.finding import (
     SOURCE_SUFFIXES,
@@ -176,12 +177,8 @@ def _choose(path: str, targets: list[Target], pattern: str) -> list[Target]:
     ids = [target.id for target in targets]
     names = [*ids, *(name for each in targets for name in (each.variant, each.function) if name)]
     raise SigscopeError(
-        f"{path} has no target {pattern!r}.{suggestion(pattern, names)} It has: {_some(ids)}."
+        f"{path} has no target {pattern!r}.{suggestion(pattern, names)} It has: {some(ids)}."
     )
-
-
-def _some(ids: Sequence[str], most: int = 6) -> str:
-    return ", ".join(ids[:most]) + (f" and {len(ids) - most} more" if len(ids) > most else "")
 
 
 def _split_choice(word: str) -> tuple[str, str] | None:
@@ -291,6 +288,6 @@ def resolve_one(word: str) -> Target:
         ids = [target.id for target in targets]
         example = f", as in {word}:{ids[0]}" if os.path.exists(word) else ""  # noqa: PTH110
         raise SigscopeError(
-            f"{word} names {len(targets)} targets ({_some(ids)}). Name just one{example}."
+            f"{word} names {len(targets)} targets ({some(ids)}). Name just one{example}."
         )
     return targets[0]

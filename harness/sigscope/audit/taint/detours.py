@@ -10,6 +10,7 @@ from sigscope.audit.taint.tracker import Outcome
 from sigscope.audit.trials import Trial
 from sigscope.builders.locations import finding_at
 from sigscope.model.results.audit import Frame
+from sigscope.model.units import some
 from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.platform import Event, named
 
@@ -50,6 +51,6 @@ def gaps(events: Sequence[Event], space: AddressSpace) -> Iterator[str]:
     cut_short = [each.branch for each in detours_of(events, space) if not each.has_rejoined]
     untaken = [_branch_of(each, space) for each in named(events, "untaken")]
     for words, branches in (("the end of a side", cut_short), ("a side", untaken)):
-        if places := list(dict.fromkeys(each.place for each in branches)):
-            more = f" and {len(places) - 1} more" if len(places) > 1 else ""
-            yield f"{words} that no input took, of the branch at {places[0]}{more}"
+        if branches:
+            places = some((each.place for each in branches), most=1)
+            yield f"{words} that no input took, of the branch at {places}"

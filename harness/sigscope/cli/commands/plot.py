@@ -13,7 +13,8 @@ from sigscope.cli.outputs import FIGURE_FORMATS, write_drawing
 from sigscope.cli.selection_options import comma_words, selection_options
 from sigscope.model.errors import SigscopeError
 from sigscope.model.results.file import Results
-from sigscope.present.selection import Selection, some
+from sigscope.model.units import some
+from sigscope.present.selection import Selection
 
 if TYPE_CHECKING:
     from sigscope.present.figures.plan import PlannedFigure

@@ -13,6 +13,7 @@ from sigscope.model.results.audit import (
     Verdict,
     Witness,
 )
+from sigscope.model.units import some
 
 TITLE_OF_KIND: dict[FindingKind, str] = {
     "branch": "a branch depends on a secret",
@@ -140,4 +141,4 @@ def trusted(rows: Iterable[Audit]) -> list[tuple[Declassification, list[str]]]:
 
 
 def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+    return some(names, most=3 if len(names) <= 3 else 1)

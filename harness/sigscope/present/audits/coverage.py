@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from sigscope.model.results.audit import Audit, AuditCoverage
 from sigscope.model.results.audit_power import PowerDetail
 from sigscope.model.results.file import Results
+from sigscope.model.units import some
 from sigscope.present.audits import content
 from sigscope.present.document import Listing, ListItem
 
@@ -43,18 +44,14 @@ def _reached(rows: Sequence[Audit]) -> str:
     by_op: dict[str, list[AuditCoverage]] = {}
     for row in rows:
         by_op.setdefault(row.op, []).extend([row.coverage] if row.coverage else [])
-    parts = [each for some in by_op.values() for each in some]
-    shares = ", ".join(f"{_share(some)} in {op}" for op, some in by_op.items() if some)
+    parts = [each for of_op in by_op.values() for each in of_op]
+    shares = ", ".join(f"{_share(of_op)} in {op}" for op, of_op in by_op.items() if of_op)
     lengths = [length for each in parts for length in each.message_bytes or ()]
     span = " to ".join(dict.fromkeys(f"{pick(lengths, default=0):,}" for pick in (min, max)))
     messages = f", with messages of {span} bytes" if lengths else ""
     searched = _counted(sum(each.searched for each in parts), "input")
-    places = list(dict.fromkeys(at.place for each in parts for at in each.forced))
-    more = f" and {len(places) - 1} more" if len(places) > 1 else ""
-    forced = "".join(
-        f" No input took one side of the branch at {first}{more}, so taint forced it."
-        for first in places[:1]
-    )
+    places = some((at.place for each in parts for at in each.forced), most=1)
+    forced = places and f" No input took one side of the branch at {places}, so taint forced it."
     return f"Code reached, of what could be called: {shares}, by {searched}{messages}.{forced}"
 
 
@@ -84,13 +81,8 @@ def _trust(rows: Sequence[Audit]) -> str:
 
 def _unexamined(rows: Sequence[Audit], beyond: str) -> Iterator[str]:
     parts = [row.coverage for row in rows if row.coverage]
-    functions = list(
-        dict.fromkeys(at.function or at.place for each in parts for at in each.unreached)
-    )
-    if functions:
-        more = len(functions) - _MOST_NAMED_FUNCTIONS
-        rest = f" and {more} more" if more > 0 else ""
-        yield f"code that never ran, in {', '.join(functions[:_MOST_NAMED_FUNCTIONS])}{rest}"
+    if functions := [at.function or at.place for each in parts for at in each.unreached]:
+        yield f"code that never ran, in {some(functions, _MOST_NAMED_FUNCTIONS)}"
     yield from dict.fromkeys(gap for each in parts for gap in each.gaps)
     tracked = [row.backend for row in rows if row.coverage and row.backend and not row.cell]
     for engine in dict.fromkeys(row.engine for row in rows if row.engine != "taint"):

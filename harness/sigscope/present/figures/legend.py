@@ -12,6 +12,7 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
 from sigscope.model import units
+from sigscope.model.units import some
 from sigscope.present.figures import style
 from sigscope.present.figures.drawing import series_id
 from sigscope.present.figures.panels import (
@@ -25,7 +26,6 @@ from sigscope.present.figures.panels import (
 )
 from sigscope.present.measurements import MeasuredBuild
 from sigscope.present.ranking import WARNED
-from sigscope.present.selection import some
 from sigscope.present.series import PlotSeries
 
 _MOST_COLUMNS = 6

@@ -10,7 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from sigscope.model.results.file import Results
-from sigscope.model.units import titled
+from sigscope.model.units import some, titled
 from sigscope.present.builds import interface_of
 from sigscope.present.figures import legend, style
 from sigscope.present.figures.drawing import DataRows, Drawing
@@ -19,7 +19,7 @@ from sigscope.present.figures.plan import FigureHeading, FigureNamer, PlannedFig
 from sigscope.present.figures.tradeoff import operation_title
 from sigscope.present.measurements import MeasuredBuild, operations_of, traded_operations
 from sigscope.present.quantities import Quantities, Quantity
-from sigscope.present.selection import EVERYTHING, Selection, some
+from sigscope.present.selection import EVERYTHING, Selection
 from sigscope.present.series import FigureScope, PlotSeries, all_series, origin, scanned_words
 
 _HEADER = ("series", "target", "setting", "value", "figure", "amount", "low", "high", "unit")

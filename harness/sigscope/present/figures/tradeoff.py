@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 
+from sigscope.model.units import some
 from sigscope.present.builds import interface_of
 from sigscope.present.document import HoverPoint
 from sigscope.present.figures import legend, panels, style
@@ -14,7 +15,6 @@ from sigscope.present.figures.labels import place_labels
 from sigscope.present.figures.panels import Panel, PlotScale
 from sigscope.present.figures.plan import FigureHeading
 from sigscope.present.measurements import MeasuredBuild
-from sigscope.present.selection import some
 from sigscope.present.series import PlotSeries, names, origin, points_of
 
 _MOST_CURVES_LABELLED_WHOLE = 4

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from sigscope.model.results.estimate import Estimate
 from sigscope.model.results.file import Build, Results
 from sigscope.model.results.merge import missing_shards, what_is_missing
-from sigscope.model.units import titled
+from sigscope.model.units import some, titled
 from sigscope.present import cells, checks
 from sigscope.present.audits.content import named, worst_verdict
 from sigscope.present.audits.standing import AuditStanding
 from sigscope.present.document import ChecklistItem, Datum, InlineCommand, ListItem
 from sigscope.present.doubts import doubts
-from sigscope.present.selection import some
 
 
 def _targets(names: Iterable[str]) -> str:
