@@ -230,6 +230,18 @@ def test_a_failure_gives_the_options_that_reproduce_it_and_spares_other_targets(
     sigscope("check", bad, *quicker, "--skip", "truncated")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sign", "status", "last"), [("", 0, "pass"), ("memset(sm, 0, 16);", 1, "not-run")]
+)
+def test_only_a_target_that_has_failed_is_given_up_on(toy, sign, status, last):
+    target = toy(prelude="#include <unistd.h>", sign=sign, verify="if (smlen < 16) sleep(25);")
+    names = ("sign-in-place", "empty-input", "truncated", "bit-flips")
+    options = [word for name in names for word in ("--only", name)]
+    rows = results_of("check", target, *options, "--budget", 0.1, status=status).checks
+    assert rows[-1].verdict == last
+
+
 def test_a_slow_target_says_how_many_runs_it_made(toy):
     slow = toy(prelude="#include <unistd.h>", verify="usleep(20000);")
     said = sigscope("check", slow, "--only", "bit-flips", "--budget", 0.5).stdout

@@ -28,10 +28,9 @@ from sigscope.platforms.recorder import Recorder
 from sigscope.platforms.session import PROBE, Session
 
 DEFAULT_BUDGET_SECONDS = 10
-# Each check makes one case even past the budget, but none starts this long after its end...
-GRACE_SECONDS = 45
-# ...or, if that is longer, after this many times the first use.
-_GRACE_USES = 40
+# Each check makes one case even past the budget. A target that has failed may hang in every one,
+# so for that none starts this long after the budget's end.
+_GRACE_SECONDS = 45
 
 _FIRST, _MEMORY = "round-trip", "memory-errors"
 _CONVENTION, _SILENT = OF_ALL_CALLS
@@ -130,9 +129,9 @@ class TargetChecks:
                 checker.record(_FIRST, CheckOutcome("fail", f"{failure.detail}{advice}"))
                 obstacle = NO_FIRST_USE
             ends = started + seconds
-            latest = ends + max(GRACE_SECONDS, _GRACE_USES * (time.monotonic() - started))
             for name in (name for name in names if name not in checker.rows):
-                if not obstacle and time.monotonic() > latest:
+                has_failed = any(row.verdict == "fail" for row in checker.rows.values())
+                if not obstacle and has_failed and time.monotonic() > ends + _GRACE_SECONDS:
                     obstacle = CheckOutcome("not-run", "the budget ran out; --budget gives more")
                 if obstacle:
                     checker.record(name, obstacle)
