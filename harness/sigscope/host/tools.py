@@ -25,8 +25,8 @@ _POLL_SECONDS = 0.25
 _running: set[int] = set()
 _starting: set[int] = set()
 """The threads that have a tool which is not yet in `_running`."""
-_stops: list[None] = []
-"""One for each signal. Its handler may take no lock."""
+_stops = 0
+"""How many signals have come. Only their handler, in the main thread, counts."""
 
 
 def require_tool(name: str, package: str) -> str:
@@ -46,14 +46,15 @@ def stop_tools() -> bool:
     False if this thread is starting a tool, which an exception would now leave running.
     run_tool() then raises KeyboardInterrupt itself.
     """
-    _stops.append(None)
+    global _stops  # noqa: PLW0603
+    _stops += 1
     for leader in list(_running):
         _end_group(leader)
     return threading.get_ident() not in _starting
 
 
 def _unless_stopped(earlier_stops: int) -> None:
-    if len(_stops) > earlier_stops:
+    if _stops > earlier_stops:
         raise KeyboardInterrupt
 
 
@@ -86,7 +87,7 @@ def run_tool(
     It inherits the locks in `holding`, which then last as long as anything that it starts.
     """
     # After a signal, the main thread may still need tools to save its rows.
-    earlier_stops = len(_stops) if threading.current_thread() is threading.main_thread() else 0
+    earlier_stops = _stops if threading.current_thread() is threading.main_thread() else 0
     with contextlib.ExitStack() as cleanup:
         try:
             _starting.add(threading.get_ident())
