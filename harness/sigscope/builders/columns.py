@@ -33,33 +33,38 @@ def _inlined_calls(reader: DebugReader, scope: Any, address: int) -> Iterator[in
             yield from _inlined_calls(reader, child, address)
 
 
-def _columns(reader: DebugReader, addresses: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
-    """For each address, the column of each of its frames."""
-    for unit in reader.info.iter_CUs():
-        top = unit.get_top_DIE()
-        if inside := [each for each in addresses if reader.covers(top, each)]:
-            entries = reader.info.line_program_for_CU(unit).get_entries()
-            states = (each.state for each in entries if each.state)
-            rows = sorted((s for s in states if not s.end_sequence), key=lambda s: s.address)
-            for address in inside:
-                after = bisect.bisect_right(rows, address, key=lambda row: row.address)
-                calls = list(_inlined_calls(reader, top, address))
-                yield address, [rows[after - 1].column if after else 0, *reversed(calls)]
+@functools.cache
+def _reader(binary: Path) -> DebugReader | None:
+    with binary.open("rb") as file:
+        elf = ELFFile(file)
+        return DebugReader(elf) if elf.has_dwarf_info() else None
 
 
 @functools.cache
-def _known_columns(_binary: Path) -> dict[int, list[int]]:
-    return {}
+def _rows(reader: DebugReader, unit: Any) -> list[Any]:
+    """Of the unit's table of lines, by address."""
+    entries = reader.info.line_program_for_CU(unit).get_entries()
+    states = (each.state for each in entries if each.state)
+    return sorted((s for s in states if not s.end_sequence), key=lambda s: s.address)
+
+
+@functools.cache
+def _columns(binary: Path, address: int) -> list[int]:
+    """That of each of the address's frames."""
+    if not (reader := _reader(binary)):
+        return []
+    for unit in reader.info.iter_CUs():
+        if reader.covers(top := unit.get_top_DIE(), address):
+            rows = _rows(reader, unit)
+            after = bisect.bisect_right(rows, address, key=lambda row: row.address)
+            calls = list(_inlined_calls(reader, top, address))
+            return [rows[after - 1].column if after else 0, *reversed(calls)]
+    return []
 
 
 def add_columns(binary: Path, located: Mapping[int, Sequence[Frame]]) -> None:
     """Only where a line may have two calls, as the debugging information is slow to read."""
-    wanted = {at: frames for at, frames in located.items() if any(map(_may_have_two_calls, frames))}
-    known = _known_columns(binary)
-    if new := [each for each in wanted if each not in known]:
-        with binary.open("rb") as file:
-            elf = ELFFile(file)
-            known.update(_columns(DebugReader(elf), new) if elf.has_dwarf_info() else ())
-    for address, frames in wanted.items():
-        for frame, column in zip(frames, known.get(address, ()), strict=False):
-            frame.column = column if column and _may_have_two_calls(frame) else None
+    for address, frames in located.items():
+        if any(map(_may_have_two_calls, frames)):
+            for frame, column in zip(frames, _columns(binary, address), strict=False):
+                frame.column = column if column and _may_have_two_calls(frame) else None
