@@ -292,6 +292,38 @@ def test_a_leak_in_rust_is_shown_in_the_crates_own_file(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_rule_finds_a_variable_of_a_generic_method_on_a_line_that_is_inlined(tmp_path):
+    need_tool("cargo")
+    need_engine("taint")
+    code = """use std::hint::black_box;
+        #[inline(always)]
+        fn first_zero(seed: &[u8; 16]) -> u8 {
+            black_box(seed).iter().take_while(|x| black_box(**x) != 0).count() as u8
+        }
+        struct Key<const N: u8>;
+        impl<const N: u8> Key<N> {
+            #[inline(never)]
+            fn expand(a: &[u8; 16]) -> u8 {
+                let mut seed = *a;
+                black_box((&mut seed, &mut [0u8; 9000]));
+                let count = first_zero(&seed);
+                count ^ N
+            }
+        }
+        pub fn equal(a: &[u8; 16], _: &[u8; 16]) -> bool { Key::<1>::expand(a) == 0 }"""
+    rule = """
+        [[audit.public_variable]]
+        function = "expand"
+        variable = "seed"
+        text = "let count = first_zero(&seed);"
+        reason = "it is published"
+        """
+    folder, options = tree(tmp_path, CRATE | {"src/lib.rs": code}), ("--engine", "taint")
+    sigscope("audit", folder, *options, status=1)
+    sigscope("audit", tree(folder, {"sigscope.toml": CRATE["sigscope.toml"] + rule}), *options)
+
+
+@pytest.mark.slow
 def test_c_code_that_a_crate_builds_is_beyond_the_flags_of_rust(tmp_path):
     need_tool("cargo")
     need_engine("taint")

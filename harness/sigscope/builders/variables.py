@@ -55,8 +55,17 @@ class CompiledVariable:
 
 
 def _name(die: Any) -> str:
-    attribute = origin_of(die).attributes.get("DW_AT_name")
+    """A method has it where its type declares it."""
+    if "DW_AT_specification" in (die := origin_of(die)).attributes:
+        die = die.get_DIE_from_attribute("DW_AT_specification")
+    attribute = die.attributes.get("DW_AT_name")
     return os.fsdecode(attribute.value) if attribute else ""
+
+
+def _is_named(die: Any, function: str) -> bool:
+    """With or without the arguments of a generic or a template."""
+    name = _name(die)
+    return fits(name, function) or fits(name.partition("<")[0], function)
 
 
 def _type_of(die: Any) -> Any:
@@ -126,8 +135,15 @@ class DebugReader:
             low <= address < high.value + (0 if high.form.startswith("DW_FORM_addr") else low)
         )
 
-    def statements(self, unit: Any, text: str) -> tuple[list[int], list[int]]:
-        """Where the lines with that text start, and where any part of them does."""
+    def _start_of(self, scope: Any) -> Iterator[int]:
+        if ranges := scope.attributes.get("DW_AT_ranges"):
+            entries = self.info.range_lists().get_range_list_at_offset(ranges.value, scope.cu)
+            yield from sorted(start for start, _, _ in self._spans(entries, scope.cu))[:1]
+        elif low := scope.attributes.get("DW_AT_low_pc"):
+            yield low.value
+
+    def statements(self, unit: Any, text: str) -> tuple[list[int], list[int], list[int]]:
+        """The starts of the lines with that text, of their parts, and of their inlined calls."""
         program = self.info.line_program_for_CU(unit)
         home = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
         first = int(program["version"] < 5)
@@ -141,7 +157,13 @@ class DebugReader:
 
         states = (entry.state for entry in program.get_entries() if entry.state)
         rows = [s for s in states if not s.end_sequence and has_text(s.file, s.line)]
-        return sorted({s.address for s in rows if s.is_stmt}), sorted({s.address for s in rows})
+        calls: list[int] = []
+        for die in unit.iter_DIEs():
+            file, line = map(die.attributes.get, ("DW_AT_call_file", "DW_AT_call_line"))
+            if file and line and has_text(file.value, line.value):
+                calls += self._start_of(die)
+        starts = {s.address for s in rows if s.is_stmt}
+        return sorted(starts), sorted({s.address for s in rows}), calls
 
     def _expression(self, variable: Any, scope: Any, address: int) -> Any:
         attribute, version = variable.attributes.get("DW_AT_location"), variable.cu["version"]
@@ -168,16 +190,20 @@ class DebugReader:
         function = variable
         while function.tag != "DW_TAG_subprogram":
             function = function.get_parent()
-        [step] = DWARFExprParser(variable.cu.structs).parse_expr(
+        step, *rest = DWARFExprParser(variable.cu.structs).parse_expr(
             function.attributes["DW_AT_frame_base"].value
         )
+        # LLVM adds a constant where a large frame is probed page by page.
+        if [each.op_name for each in rest] not in ([], ["DW_OP_consts", "DW_OP_plus"]):
+            return None
+        added = rest[0].args[0] if rest else 0
         if step.op_name != "DW_OP_call_frame_cfa":
             number = step.op_name.removeprefix("DW_OP_reg")
-            return (int(number), 0) if number.isdigit() else None
+            return (int(number), added) if number.isdigit() else None
         for frame in self._frames:
             if 0 <= address - frame["initial_location"] < frame["address_range"]:
                 rule = [row for row in frame.get_decoded().table if row["pc"] <= address][-1]["cfa"]
-                return None if rule.expr else (rule.reg, rule.offset)
+                return None if rule.expr else (rule.reg, rule.offset + added)
         return None
 
     def place(self, variable: Any, scope: Any, address: int) -> tuple[str, int | None, int] | None:
@@ -258,15 +284,16 @@ def find_variable(
             for unit in reader.info.iter_CUs():
                 tags = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine")
                 copies = [
-                    die
-                    for die in unit.iter_DIEs()
-                    if die.tag in tags and fits(_name(die), function)
+                    die for die in unit.iter_DIEs() if die.tag in tags and _is_named(die, function)
                 ]
-                starts, parts = reader.statements(unit, text) if copies else ([], [])
+                starts, parts, calls = reader.statements(unit, text) if copies else ([], [], [])
                 for copy in copies:
                     at = functools.partial(_sites, reader, file, copy, name, wanted_bytes)
-                    # An optimiser may compute the value only after the line has started.
-                    found = at(starts) or at(parts)
+                    # An optimiser may compute the value only after the line has started, or
+                    # leave the line no code but that of the function which it calls.
+                    found = at(starts) or at(parts) or at(calls)
                     sites += found
-                    is_lost |= not found and any(reader.covers(copy, each) for each in parts)
+                    is_lost |= not found and any(
+                        reader.covers(copy, each) for each in parts + calls
+                    )
     return CompiledVariable(tuple(dict.fromkeys(sites)), is_lost)
