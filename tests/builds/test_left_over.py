@@ -222,15 +222,32 @@ def test_an_absolute_include_means_the_copy_but_a_string_stays(tmp_path):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ('echo "#define LEVEL 5" >"$top/level.h"', "level.h changed while its build ran"),
-        ('cc -c toy.c -o "$top/new.o"', "new.o is in your folder"),
+        ('echo "#define LEVEL 5" >"$top/level.h"', "before it wrote {}/level.h"),
+        ('cc -c toy.c -o "$top/new.o"', "before it wrote {}/new.o"),
+        *(
+            pytest.param(script, "before it wrote {}/notes", marks=pytest.mark.slow)
+            for script in (
+                'cd "$top"; env -i /bin/rm notes || true',
+                'mv "$top/notes" .',
+                'ln -s "$top" there; cp toy.c there/notes',
+                'ln "$top/notes" mine; echo >mine',
+                'cc -c toy.c -MD -MF "$top/notes"',
+                'cc -shared toy.c -Wl,-Map,"$top/notes"',
+            )
+        ),
+        pytest.param(
+            'test -f "$top/level.h" && cc -c "$top/toy.c"',
+            "from your folder",
+            marks=pytest.mark.slow,
+        ),
         ('echo "#define LEVEL 5" >level.h; cc -c "$top/toy.c"', "level.h from your folder"),
         ('cp "$top/old.o" toy.o', "old.o, which an earlier build left"),
     ],
 )
 def test_a_build_that_computes_its_way_out_of_the_copy_is_refused(tmp_path, script, cause):
     folder = scripted(tmp_path, f'top={tmp_path}; top="$top/my toy"; {script}')
-    tree(folder, {"sigscope.toml": 'build = "sh step.sh"\nprebuilt = "toy.o"'})
+    tree(folder, {"sigscope.toml": 'build = "sh step.sh"\nprebuilt = "toy.o"', "notes": "mine"})
     cc(folder, "-c", "toy.c", "-o", "old.o")
-    assert cause in refusal("kat", folder)
-    assert not (folder / "new.o").exists()
+    before = state_of(folder)
+    assert cause.format(folder) in refusal("kat", folder)
+    assert state_of(folder) == before

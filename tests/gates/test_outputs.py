@@ -127,7 +127,8 @@ signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 def test_a_signal_ends_a_build_and_all_that_it_started(toy, tmp_path, command, before):
     folder, pid, late = toy(), tmp_path / "pid", tmp_path / "late"
     pause = "sleep 0.2;" if before == DEAF_MAIN_THREAD else ""
-    build = f"sleep 40 & echo $! >{pid}; {pause} kill -TERM $PPID; wait; touch {late}"
+    above_the_watcher = "$(cut -d' ' -f4 /proc/$PPID/stat)"
+    build = f"sleep 40 & echo $! >{pid}; {pause} kill -TERM {above_the_watcher}; wait; touch {late}"
     (folder / "sigscope.toml").write_text(f"build = {json.dumps(build)}")
     sigscope(command, folder, status=130, before=before)
     assert not late.exists()

@@ -9,11 +9,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from sigscope.builders.compile import BuildError
+from sigscope.builders.header import ApiError
+from sigscope.builders.own.watching import run_watched
 from sigscope.builders.own.workspace import Workspace
-from sigscope.host.tools import run_tool
 from sigscope.model.errors import SigscopeError
 
 Outcome = TypeVar("Outcome")
+
+MAKE_IT_RELATIVE = (
+    "The build runs in a copy, and sigscope cannot redirect this path. Make it relative, or write "
+    "it out whole, in the build's own files."
+)
 
 # Those of a make that started sigscope, such as its -n or its variables, are not for this one.
 _FROM_AN_OUTER_MAKE = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"), "")
@@ -61,7 +67,9 @@ def run_in(
     """Its standard output. Raises CommandError."""
     variables = workspace.redirection.of_environment() | _FROM_AN_OUTER_MAKE
     variables |= {**environment, "PWD": str(folder)}
-    finished = run_tool(command, cwd=folder, environment=variables, holding=[workspace.lock])
+    finished = run_watched(workspace, command, folder, variables)
+    for path in workspace.strayed:
+        raise ApiError(f"its build was stopped before it wrote {path}. {MAKE_IT_RELATIVE}")
     if finished.returncode:
         said = workspace.as_the_user_knows_it(finished.stdout + finished.stderr)
         raise CommandError(said, finished.returncode, tool)

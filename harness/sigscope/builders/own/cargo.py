@@ -15,7 +15,8 @@ from typing import Any
 from sigscope.builders.elf import is_from_a_compiler
 from sigscope.builders.header import ApiError
 from sigscope.builders.own.calling import once, run_in
-from sigscope.builders.own.escapes import refuse_writes
+from sigscope.builders.own.guards import Guards
+from sigscope.builders.own.staleness import refuse_doubtful
 from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.toolchain import Code, Toolchain
 from sigscope.host import cpu
@@ -139,12 +140,9 @@ def _build(
     """The library, the flags that rustc got for it, and the C libraries in it."""
     cargo, workspace = require_tool("cargo", "cargo"), Workspace(root, build, flags)
     top = _top_of(build.directory)
-    _forget_local_crates(workspace.folder / "target", workspace.copy_of(top) / "Cargo.lock")
     configs = (folder / ".cargo/config.toml" for folder in top.parents)
     # Cargo reads the one in its home by itself.
-    workspace.fill(
-        [top, *(c for c in configs if c.is_file() and not c.with_name("registry").is_dir())]
-    )
+    places = [top, *(c for c in configs if c.is_file() and not c.with_name("registry").is_dir())]
     crate = workspace.copy_of(build.directory)
     environment = {
         "CARGO_TARGET_DIR": str(workspace.folder / "target"),
@@ -152,15 +150,23 @@ def _build(
         "CARGO_TERM_COLOR": "never",
         "RUSTC_WRAPPER": str(_wrapper(workspace, flags)),
     }
-    goal = ["--lib", "--crate-type=staticlib"]
-    if build.text:
-        _add_glue(crate, Path(build.text))
-        goal = ["--example", _GLUE_CRATE]
+    goal = ["--example", _GLUE_CRATE] if build.text else ["--lib", "--crate-type=staticlib"]
     command = [cargo, "rustc", "--release", "--message-format=json-render-diagnostics", *goal]
     # A crate may forbid `unsafe`, which its glue cannot do without.
     command += [*build.options, "--", "--cap-lints=allow"]
-    said = run_in(workspace, crate, command, environment, "cargo")
-    refuse_writes(workspace)
+
+    def attempt() -> str:
+        _forget_local_crates(workspace.folder / "target", workspace.copy_of(top) / "Cargo.lock")
+        workspace.fill(places)
+        if build.text:
+            _add_glue(crate, Path(build.text))
+        return run_in(workspace, crate, command, environment, "cargo")
+
+    said, guards = attempt(), Guards(workspace, attempt, build)
+    if guards.try_suspects():
+        doubtful = sorted(path for path, new in guards.remade.items() if new != path.read_bytes())
+        refuse_doubtful(root, doubtful, build.kept)
+        said = attempt()
     messages = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
     made = [each for each in messages if each.get("reason") == "compiler-artifact"]
     libraries = [name for each in made for name in each["filenames"] if name.endswith(".a")]

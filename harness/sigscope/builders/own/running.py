@@ -1,25 +1,24 @@
 """Runs make, CMake or a `build` command afresh, once in each sigscope command."""
 
 import contextlib
-import json
-import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sigscope.builders.header import ApiError
 from sigscope.builders.own.calling import CommandError, once, run_in
-from sigscope.builders.own.escapes import refuse_writes
+from sigscope.builders.own.guards import Guards
 from sigscope.builders.own.overrides import Overrides
 from sigscope.builders.own.products import Ledger, Product
 from sigscope.builders.own.staleness import (
     hiding_cmakes,
+    how_to_keep,
     is_settings_doing,
     made_by_cmake,
     only_edited,
+    refuse_doubtful,
 )
 from sigscope.builders.own.stand_in import StandIn
 from sigscope.builders.own.workspace import Workspace
@@ -106,6 +105,7 @@ class _CleanBuild:
         self._skips_kats = True
         self._trial: dict[Path, bytes] = {}
         """The user's files that the trial wrote, with what it wrote."""
+        self._guards = Guards(self.workspace, self._attempt, build)
 
     def _attempt(self, make_flags: str = "") -> StandIn:
         build, workspace = self._build, self.workspace
@@ -121,12 +121,10 @@ class _CleanBuild:
                 for command in _commands(build, workspace, self.out):
                     run_in(workspace, source, command, compilers | flags, build.tool)
         except CommandError:
-            refuse_writes(workspace, stand_in.strayed)
             if stand_in.has_skipped_kats and not make_flags:  # A later step may need them.
                 self._skips_kats = False
                 return self._attempt()
             raise
-        refuse_writes(workspace, stand_in.strayed)
         return stand_in
 
     def _try_remaking_all(self) -> bool:
@@ -168,11 +166,13 @@ class _CleanBuild:
             except CommandError as error:
                 outcome = error
                 needed = only_edited(workspace, self._trial, is_whole=False)
-                needed.update(_missed(workspace, error.log))
+                needed |= set(_missed(workspace, error.log)) - self._guards.withheld
             if needed:
                 workspace.restored |= needed
             elif old := self._left_over():
                 workspace.generated |= old
+            elif self._guards.try_suspects():
+                self._trial |= self._guards.remade
             elif isinstance(outcome, StandIn):
                 self._refuse_lost_choices(set(outcome.ledger.objects.values()) != as_it_lies)
                 return outcome
@@ -180,15 +180,15 @@ class _CleanBuild:
                 break
         if isinstance(outcome, CommandError):
             if as_it_lies and (old := workspace.generated - workspace.restored):
+                keep = how_to_keep(self._root, [*filter(Path.is_file, old), *self._build.kept])
                 outcome.advice = (
                     "It fails only where it must make its generated files again. Mend that step, "
-                    f"or if they are current, {self._how_to_keep(old)}"
+                    f"or if they are current, {keep}"
                 )
             raise outcome
         raise SigscopeError(f"{self._build.directory} holds files of an earlier build. Clean it.")
 
     def _refuse_lost_choices(self, is_other_code: bool) -> None:
-        """A file that make would keep may be old, or may hold the user's configuration."""
         workspace, copy_of = self.workspace, self.workspace.copy_of
 
         def matters(path: Path) -> bool:
@@ -201,21 +201,13 @@ class _CleanBuild:
         doubtful = sorted(path for path in remade if copy_of(path).is_file() and matters(path))
         if doubtful and (plain := _without_settings(self._build)) != self._build:
             usual = _CleanBuild(self._root, plain, self.overrides)
-            usual.workspace.generated, usual.workspace.restored = remade, set(workspace.restored)
+            usual.workspace.generated = remade | self._guards.withheld
+            usual.workspace.restored = set(workspace.restored)
             with contextlib.suppress(CommandError):
                 usual._attempt()
             there = usual.workspace.copy_of
             doubtful = [p for p in doubtful if not is_settings_doing(p, copy_of(p), there(p))]
-        if doubtful:
-            raise ApiError(
-                f"make would keep {', '.join(map(str, doubtful))}, but makes other content from a "
-                "clean folder. If an earlier build left that, delete it. If it holds your "
-                f"configuration, {self._how_to_keep(doubtful)}"
-            )
-
-    def _how_to_keep(self, paths: Iterable[Path]) -> str:
-        names = sorted(os.path.relpath(path, self._root) for path in {*paths, *self._build.kept})
-        return f"write keep = {json.dumps(names)} at the top of a sigscope.toml."
+        refuse_doubtful(self._root, doubtful, self._build.kept)
 
 
 @once

@@ -1,8 +1,9 @@
 """Finds where a build's code would be that of an earlier build, or of another of its steps."""
 
+import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sigscope.builders import archives
@@ -56,6 +57,21 @@ def is_settings_doing(kept: Path, with_settings: Path, without: Path) -> bool:
         return False
     old, new, usual = (set(p.read_bytes().splitlines()) for p in (kept, with_settings, without))
     return new != usual and new & usual <= old and len(old - new - usual) <= len(usual - new)
+
+
+def how_to_keep(root: Path, paths: Iterable[Path]) -> str:
+    names = sorted({os.path.relpath(path, root) for path in paths})
+    return f"write keep = {json.dumps(names)} at the top of a sigscope.toml."
+
+
+def refuse_doubtful(root: Path, doubtful: Sequence[Path], kept: Iterable[Path]) -> None:
+    """A file that the build would keep may be old, or may hold the user's configuration."""
+    if doubtful:
+        raise ApiError(
+            f"its build would keep {', '.join(map(str, doubtful))}, but makes other content from "
+            "a clean folder. If an earlier build left that, delete it. If it holds your "
+            f"configuration, {how_to_keep(root, [*doubtful, *kept])}"
+        )
 
 
 def _source_stems(binary: Path) -> set[str]:

@@ -21,10 +21,10 @@ from sigscope.builders.compile import BuildError, compile_unit
 from sigscope.builders.own.command_line import CommandLine, expanded, parse
 from sigscope.builders.own.overrides import Overrides
 from sigscope.builders.own.products import Ledger
+from sigscope.builders.own.watching import run_watched
 from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.symbols import HOST_GENERATOR
 from sigscope.host.store import cached_text
-from sigscope.host.tools import run_tool
 from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError
 from sigscope.targets.finding import code_of, seems_to_define
@@ -60,8 +60,6 @@ class StandIn:
         self.ledger = Ledger(overrides.compiler)
         self.asked_for: set[str] = set()
         """The names by which the build called its C compiler on its own sources."""
-        self.strayed: list[Path] = []
-        """What the build told the compiler to write in the user's folder."""
         self.has_skipped_kats = False
         self._workspace, self._overrides, self._skips_kats = workspace, overrides, skips_kats
         self._compiler, self._bin = overrides.compiler, workspace.folder / "bin"
@@ -126,9 +124,10 @@ class StandIn:
             files = [*line.sources.values(), *line.inputs.values()]
             is_probe = _PROBING.search(cwd) or line.output == Path(os.devnull)
             output = line.output or (Path(cwd) if line.stage != "other" and files else None)
-            if output and self._workspace.in_the_users_folder(output):
-                self.strayed.append(output)
-                return [], {}, 1, ""
+            for path in filter(None, (output, line.dependency_file)):
+                if self._workspace.in_the_users_folder(path):
+                    self._workspace.strayed.append(path)
+                    return [], {}, 1, ""
             if is_probe or not files or not all(map(os.path.isfile, line.sources.values())):
                 return [*real, *words], variables, 0, ""
             if line.stage == "other" or (line.stage == "compile" and line.inputs):
@@ -208,7 +207,7 @@ class StandIn:
             return
         kept = (str(objects.get(word, word)) for word in words if not word.startswith("-x"))
         command = [*real, *kept, *self._overrides.flags]
-        finished = run_tool(command, cwd=cwd, environment=variables)
+        finished = run_watched(self._workspace, command, cwd, variables)
         if finished.returncode and not has_scheme:
             raise BuildError(finished.stderr)
         if finished.returncode:  # We link the scheme anew, and say then what it lacks.

@@ -3,19 +3,20 @@
 Python runs it by its path and without site packages, so it imports nothing of sigscope.
 """
 
+import _socket  # The socket module would take longer to import than all else here takes to run.
 import marshal
 import os
-import socket
 import sys
 
 
 def main() -> None:
     address, name, *words = sys.argv[1:]
-    with socket.socket(socket.AF_UNIX) as server:
-        server.connect(address)
-        server.sendall(marshal.dumps((name, os.getcwd(), words, dict(os.environ))))  # noqa: PTH109
-        server.shutdown(socket.SHUT_WR)
-        command, environment, status, said = marshal.loads(server.makefile("rb").read())
+    server = _socket.socket(_socket.AF_UNIX)
+    server.connect(address)
+    server.sendall(marshal.dumps((name, os.getcwd(), words, dict(os.environ))))  # noqa: PTH109
+    server.shutdown(_socket.SHUT_WR)
+    answer = b"".join(iter(lambda: server.recv(1 << 16), b""))
+    command, environment, status, said = marshal.loads(answer)
     if command:
         os.execve(command[0], command, environment)
     sys.stderr.write(said)

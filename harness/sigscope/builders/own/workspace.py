@@ -8,8 +8,10 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from sigscope.builders.own.redirection import Redirection
 from sigscope.host import paths
@@ -26,6 +28,25 @@ _COMPILER_BY_PATH = re.compile(
 )
 _COMPILER_BY_VERSION = re.compile(r"(?<![\w/.-])(?:gcc|clang|g\+\+|clang\+\+)-\d+\b")
 _LARGEST_SCRIPT_BYTES = 4 << 20
+
+
+class Use(Enum):
+    """As in harness/runner/watcher/watcher.c."""
+
+    READ = "r"
+    WRITTEN = "w"
+    ASKED = "a"
+    ASKED_ITSELF = "l"
+    ENTERED = "e"
+    REFUSED = "x"
+    UNWATCHED = "u"
+
+
+class Access(NamedTuple):
+    use: Use
+    process: int
+    command: str
+    path: str
 
 
 def _stamp(path: Path) -> list[int]:
@@ -61,15 +82,22 @@ class Workspace:
         """The binaries of the user's tree, which an earlier build may have left there."""
         self.restored: set[Path] = set()
         self.generated: set[Path] = set()
-        """The user's files that the build has a rule to make. They are withheld too."""
+        """The user's files that the build can make. They are withheld too."""
         self.code: list[Path] = []
         """The user's sources and headers in the copy."""
+        self.users_places: list[Path] = []
+        """The project, what it reaches, and the links in it."""
+        self.accesses: list[Access] = []
+        """Of the copy and of the user's places, in all attempts."""
+        self.compiled: set[Path] = set()
+        """What the compiler has read in the copy, in all attempts."""
+        self.strayed: list[Path] = []
+        """What the build was kept from writing in the user's places."""
         self.compiler_names: set[str] = set()
         self.redirection = Redirection([], self.copy_of)
         self._places: dict[Path, Path] = {}
         self._copied: dict[Path, None] = {}
         self._stamps_of_copies: dict[Path, list[int]] = {}
-        self._watched: dict[Path, list[int]] = {}
 
     def copy_of(self, original: Path) -> Path:
         return self.tree / original.relative_to("/")
@@ -87,6 +115,10 @@ class Workspace:
 
     def as_the_user_knows_it(self, text: str) -> str:
         return text.replace(str(self.tree), "")
+
+    @property
+    def copied(self) -> list[Path]:
+        return list(self._copied)
 
     def has_copied(self, original: Path) -> bool:
         return original in self._copied
@@ -110,17 +142,6 @@ class Workspace:
             if (now := _stamp(self.copy_of(path))) and now != stamps[path]
         }
 
-    def changed_originals(self) -> Iterator[Path]:
-        """The user's code, build files and binaries, where they are not as at the last fill()."""
-        for path, stamp in self._watched.items():
-            if _stamp(path) == stamp:
-                continue
-            if not path.is_dir():
-                yield path
-                continue
-            new = (each for each in path.iterdir() if each not in self._watched)
-            yield from (each for each in new if is_code(each) and each.is_file())
-
     def fill(self, places: Iterable[Path]) -> None:
         """Leaves the tree with these places and all that they reach with .., and nothing else."""
         places = list(places)
@@ -131,11 +152,7 @@ class Workspace:
         self.withheld = project.withheld | (self.generated - self.restored)
         self._copied = {path: None for path in project.files if path not in self.withheld}
         self.code = [path for path in self._copied if is_code(path) and path.is_file()]
-        # Not all files, as this command's log or results may be among them.
-        watched = (
-            p for p in project.files if is_code(p) or BUILD_FILE.fullmatch(p.name) or p.is_dir()
-        )
-        self._watched = {path: _stamp(path) for path in (*watched, *self.withheld)}
+        self.users_places = [*places, *filter(Path.is_symlink, project.files)]
         for path in (p for p in self._copied if BUILD_FILE.fullmatch(p.name) and p.is_file()):
             self.compiler_names.update(_COMPILER_BY_VERSION.findall(path.read_text("latin-1")))
         self._copy_all()
