@@ -29,13 +29,21 @@ def edit(folder, files, after, seconds):
         os.utime(tree(folder, files) / name, (after.stat().st_mtime + seconds,) * 2)
 
 
-@pytest.mark.parametrize("name", ["meson.build", "sub/rules.mk", "level.txt", "extra.c"])
-def test_a_database_older_than_what_decides_the_build_is_refused(tmp_path, name):
-    path = database(tree(tmp_path, CODE | {"meson.build": "files('level.txt')"}))
-    edit(tmp_path, {"notes.txt": "", "toy.c": CODE["toy.c"]}, path, 5)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "meson.build",
+        *(pytest.param(n, marks=pytest.mark.slow) for n in ("sub/a.mk", "justfile", "Makefile")),
+    ],
+)
+def test_a_database_of_a_build_that_cannot_be_run_counts_only_if_it_is_kept(tmp_path, name):
+    path = database(tree(tmp_path, CODE | {"notes.txt": "", "LICENSE": ""}))
     assert mark_of(tmp_path) == 1
-    edit(tmp_path, {name: ""}, path, 5)
-    assert f"{name} is newer" in refusal("kat", tmp_path)
+    edit(tmp_path, {name: "all:\n\tfalse"}, path, -5)
+    for target in (path, tmp_path) if name != "Makefile" else (path,):
+        assert 'keep = ["compile_commands.json"]' in refusal("kat", target)
+    manifest = 'compile_commands = "."\nkeep = ["compile_commands.json"]'
+    assert mark_of(tree(tmp_path, {"sigscope.toml": manifest})) == 1
 
 
 def test_a_database_that_was_copied_with_its_project_is_refused(tmp_path):
@@ -93,6 +101,24 @@ def test_cmakes_database_is_checked_with_the_options_of_its_build_folder(tmp_pat
     assert "build/more.h" in refusal("kat", path)
     edit(tmp_path, {"CMakeLists.txt": lists.replace("LEVEL=", "MASKED LEVEL=")}, path, -5)
     assert "-DMASKED" in refusal("kat", path)
+
+
+@pytest.mark.slow
+def test_a_file_of_any_kind_that_a_step_of_cmake_writes_must_be_current(tmp_path):
+    lists = """cmake_minimum_required(VERSION 3.10)
+        project(toy C)
+        add_custom_target(level COMMAND cp ${CMAKE_SOURCE_DIR}/level.txt level.def)
+        add_library(toy toy.c)
+        add_dependencies(toy level)
+        target_include_directories(toy PRIVATE ${CMAKE_BINARY_DIR})"""
+    files = {"CMakeLists.txt": lists, "level.txt": "#define LEVEL 1"}
+    tree(tmp_path, CODE | files | {"toy.c": marked_toy("LEVEL", '#include "level.def"')})
+    cmake, path = need_tool("cmake"), tmp_path / "build/compile_commands.json"
+    run_program(cmake, "-S", tmp_path, "-B", path.parent, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    run_program(cmake, "--build", path.parent)
+    assert mark_of(path) == 1
+    edit(tmp_path, {"level.txt": "#define LEVEL 5"}, path, -5)
+    assert "build/level.def" in refusal("kat", path)
 
 
 @pytest.mark.slow

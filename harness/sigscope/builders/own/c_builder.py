@@ -81,7 +81,7 @@ def _run(target: Target, toolchain: Toolchain, build: OwnBuild) -> FinishedBuild
 def _from_database(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:
     database = read_database(Path(build.text))
     overrides = Overrides.of(_with_named_compiler(toolchain, database.c_compilers), build.added)
-    refuse_if_outdated(target.root, database, overrides)
+    refuse_if_outdated(target.root, database, overrides, build.kept)
     recipe = recipe_for(target, toolchain.isa, toolchain.option_names, is_built=True)
     # We could only guess the flags of a file that it does not list.
     shared = tuple(unit for unit in recipe.spares if target.root not in unit.source.parents)

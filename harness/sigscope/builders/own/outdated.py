@@ -14,13 +14,14 @@ from sigscope.builders.own.choice import material_words
 from sigscope.builders.own.database import Database, read_database
 from sigscope.builders.own.overrides import Overrides, without_housekeeping
 from sigscope.builders.own.running import CONFIGURE_ONLY, FinishedBuild, run_build
-from sigscope.builders.own.staleness import made_by_cmake
+from sigscope.builders.own.staleness import how_to_keep, made_by_cmake
+from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.symbols import HOST_GENERATOR
+from sigscope.host.store import file_digest
 from sigscope.targets.finding import (
-    HEADER_SUFFIXES,
     NEVER_CODE_SUFFIXES,
-    SOURCE_SUFFIXES,
     code_of,
+    is_build_folder,
     is_code,
     seems_to_define,
 )
@@ -28,10 +29,13 @@ from sigscope.targets.own_build import DATABASE, OwnBuild, tools_in
 from sigscope.targets.project_files import BUILD_FILE, ProjectFiles
 from sigscope.targets.units import Unit
 
-_OTHER_BUILD_FILE = re.compile(
-    r"meson\.(build|options)|meson_options\.txt|configure(\.ac)?|CMake\w*Presets\.json|"
-    r"SCons(truct|cript)|(BUILD|WORKSPACE)(\.bazel)?|xmake\.lua|.*\.(sh|ninja|gn|bzl|bazel)"
+# Builds have too many names to list, so any other file may be one.
+_NO_BUILD = re.compile(r"\..*|[A-Z]{6,}[\w-]*(?<!WORKSPACE)|.*\.(txt|rst|bin|dat|d)")
+# Such a step need not say what it writes.
+_CMAKE_STEP = re.compile(
+    r"(?i)add_custom_target\s*\(\s*\S+\s+ALL\b|add_dependencies|(PRE|POST)_(BUILD|LINK)"
 )
+_QUOTED_NAME = re.compile(r"([\w.+-]+)\\?[\">]")
 _CACHE_ENTRY = re.compile(r"(?m)^(?!CMAKE_EXPORT_)[\w.+-]+:(?!INTERNAL|STATIC)[A-Z]+=.*")
 
 
@@ -49,7 +53,7 @@ def _is_of_the_scheme(source: Path) -> bool:
     return not any(seems_to_define(code, name) for name in ("main", HOST_GENERATOR))
 
 
-def _origins(root: Path, database: Database) -> list[_Origin]:
+def _origins(root: Path, database: Database, kept: tuple[Path, ...]) -> list[_Origin]:
     folders = (each for top in database.folders for each in (top, *top.parents))
     for out in dict.fromkeys((*folders, database.path.resolve().parent)):
         text = (
@@ -59,8 +63,16 @@ def _origins(root: Path, database: Database) -> list[_Origin]:
         if home and Path(home[1], "CMakeLists.txt").is_file():
             # With the user's choices, but for those that would lead it to write there.
             options = (f"-D{each}" for each in _CACHE_ENTRY.findall(text) if f"{out}/" not in each)
-            return [_Origin(OwnBuild("cmake", Path(home[1]), options=tuple(options)), out)]
-    return [_Origin(OwnBuild(tool, root)) for tool in tools_in(root) if tool in ("make", "cmake")]
+            build = OwnBuild("cmake", Path(home[1]), options=tuple(options), kept=kept)
+            return [_Origin(build, out)]
+    tools = (tool for tool in tools_in(root) if tool in ("make", "cmake"))
+    return [_Origin(OwnBuild(tool, root, kept=kept)) for tool in tools]
+
+
+def _read_by_code(workspace: Workspace, files: Iterable[Path]) -> list[Path]:
+    """Code, and files of any kind that code names, as for .incbin."""
+    named = {name for path in workspace.code for name in _QUOTED_NAME.findall(code_of(path))}
+    return sorted(path for path in files if is_code(path) or path.name in named)
 
 
 def _run(build: OwnBuild, overrides: Overrides) -> tuple[FinishedBuild, list[Unit]]:
@@ -70,7 +82,9 @@ def _run(build: OwnBuild, overrides: Overrides) -> tuple[FinishedBuild, list[Uni
         done = run_build(root, build, overrides)
         return done, list(done.ledger.objects)
     done = run_build(root, replace(build, goals=(CONFIGURE_ONLY,)), overrides)
-    if any(map(is_code, made_by_cmake(done.workspace))):
+    scripts = (path for path in done.workspace.copied if BUILD_FILE.fullmatch(path.name))
+    has_steps = any(_CMAKE_STEP.search(code_of(path)) for path in scripts)
+    if has_steps or _read_by_code(done.workspace, made_by_cmake(done.workspace)):
         done = run_build(root, build, overrides)
     return done, list(read_database(done.top / DATABASE).ledger(overrides).outputs)
 
@@ -106,31 +120,33 @@ def _difference(
             changes = {"lacks": set(new) - set(old), "has": set(old) - set(new)}
             said = [f"{verb} {' '.join(sorted(w)[:6])}" for verb, w in changes.items() if w]
             return f"for {name} it {' and '.join(said) or 'has the flags in another order'}"
-    for made in sorted(filter(is_code, (*workspace.tree.rglob("*"), *done.top.rglob("*")))):
-        kept = Path(users(made))
-        is_new = not workspace.has_copied(kept) or kept in workspace.rewritten([kept])
-        is_cmakes = "CMakeFiles" in made.parts
-        if is_new and not is_cmakes and kept.is_file() and users(code_of(made)) != code_of(kept):
-            return f"{kept} is not what the build now generates"
+
+    def differs(made: Path, old: Path) -> bool:
+        if is_code(made):
+            return users(code_of(made)) != code_of(old)
+        return file_digest(made) != file_digest(old)
+
+    for made in _read_by_code(workspace, (*workspace.tree.rglob("*"), *done.top.rglob("*"))):
+        theirs = Path(users(made))
+        if "CMakeFiles" in made.parts or theirs in origin.build.kept or not theirs.is_file():
+            continue
+        if (not workspace.has_copied(theirs) or workspace.rewritten([theirs])) and differs(
+            made, theirs
+        ):
+            return f"{theirs} is not what the build now generates"
     return None
 
 
-def _newer_files(root: Path, database: Database) -> Iterator[Path]:
-    """Build files, the inputs that they name, and sources that they may since have taken up."""
-    files = [path for path in ProjectFiles([root]).files if path.is_file()]
-    deciding = {
-        p for p in files if BUILD_FILE.fullmatch(p.name) or _OTHER_BUILD_FILE.fullmatch(p.name)
-    }
-    named = {w for path in deciding for w in re.findall(r"[\w.+-]+", path.read_text("latin-1"))}
-    listed = {entry.source for entry in database.entries}
-    folders, written = {path.parent for path in listed}, database.path.stat().st_mtime_ns
-    for path in (each for each in files if each.stat().st_mtime_ns > written):
-        if path.suffix in SOURCE_SUFFIXES:
-            if path not in listed and path.parent in folders and _is_of_the_scheme(path):
-                yield path
-        elif path in deciding or (
-            path.name in named and not path.name.endswith((*HEADER_SUFFIXES, *NEVER_CODE_SUFFIXES))
-        ):
+def _signs_of_a_build(root: Path, database: Database) -> Iterator[Path]:
+    """In the project, and in the folders between it and the database."""
+    yield from filter(is_build_folder, (database.path.parent, *database.folders))
+    top = Path(os.path.commonpath([root.resolve(), database.path.parent.resolve()]))
+    ends = (root.resolve(), database.path.parent.resolve())
+    between = (f for end in ends for f in (end, *end.parents) if f.is_relative_to(top))
+    beside = (path for folder in dict.fromkeys(between) for path in sorted(folder.iterdir()))
+    for path in filter(Path.is_file, (*beside, *ProjectFiles([root]).files)):
+        is_plain = is_code(path) or path.name.endswith((*NEVER_CODE_SUFFIXES, ".o", ".a", ".so"))
+        if BUILD_FILE.fullmatch(path.name) or not (is_plain or _NO_BUILD.fullmatch(path.name)):
             yield path
 
 
@@ -141,23 +157,28 @@ def _twins(root: Path, sources: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
         yield from ((source, place) for place in places if place.is_file())
 
 
-def refuse_if_outdated(root: Path, database: Database, overrides: Overrides) -> None:
-    """Time stamps can mislead, so they decide only where we cannot run the project's build."""
+def refuse_if_outdated(
+    home: Path, database: Database, overrides: Overrides, kept: tuple[Path, ...]
+) -> None:
+    """Time stamps can mislead, so where we cannot run the project's build, the user must decide."""
 
     def refuse(cause: str, other_fix: str = "") -> NoReturn:
         fix = f"Write it again from a clean build. {other_fix}".rstrip()
         raise ApiError(f"{database.path} may be outdated: {cause}. {fix}")
 
-    sources = [entry.source.resolve() for entry in database.entries]
+    root, sources = home, [entry.source.resolve() for entry in database.entries]
     if sources and not any(source.is_relative_to(root.resolve()) for source in sources):
         for source, twin in _twins(root, sources):
             refuse(f"it lists {source}, and not this folder's {twin}")
         root = Path(os.path.commonpath([source.parent for source in sources]))
-    differences = []
-    for origin in _origins(root, database):
+    if database.path in kept:
+        return
+    differences, failure = [], ""
+    for origin in _origins(root, database, kept):
         try:
             done, units = _run(origin.build, overrides)
-        except CommandError:
+        except CommandError as error:
+            failure = f"The project's {origin.build.tool} build fails: {error}"
             continue
         if not units:
             continue
@@ -170,5 +191,11 @@ def refuse_if_outdated(root: Path, database: Database, overrides: Overrides) -> 
             f"If it is of other settings, write [{tool}] with those `options` in a sigscope.toml, "
             "in place of the database.",
         )
-    for path in _newer_files(root, database):
-        refuse(f"{path} is newer")
+    sign = failure or next(_signs_of_a_build(root, database), None)
+    if sign:
+        cause = failure or f"It may come from {sign}, a build that sigscope cannot compare it with"
+        raise ApiError(
+            f"cannot tell if {database.path} is current. {cause.rstrip('.')}. Give a working build "
+            "as `build`, in place of the database. Or, to take the database and the files "
+            f"generated with it as they are, {how_to_keep(home, [database.path, *kept])}"
+        )
