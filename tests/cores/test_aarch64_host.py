@@ -76,8 +76,9 @@ def test_memcheck_finds_leaks_and_honours_marks(host, tmp_path):
     names = ("clean", "branch", "lookup", "marked")
     folder = functions(tmp_path / "f", "f.c", SOURCE, {name: ["secret[4]"] for name in names})
     shutil.copy(IMPL / "common/marks.h", folder)
-    ask = ("audit", folder, "--engine", "taint", "--runs", 1, "--timeout", 300)
-    rows = by_function(results_of(*ask, env=host, before=AS_AARCH64, fresh=True, status=1).audits)
+    ask = ("audit", "--engine", "taint", "--runs", 1, "--timeout", 300)
+    there = {"env": host, "before": AS_AARCH64, "fresh": True}
+    rows = by_function(results_of(*ask, folder, "--search", 0, **there, status=1).audits)
     found = {
         name: (row.verdict, [(f.kind, f.line) for f in row.findings]) for name, row in rows.items()
     }
@@ -87,3 +88,5 @@ def test_memcheck_finds_leaks_and_honours_marks(host, tmp_path):
         "lookup": ("leak", [("address", 7)]),
         "marked": ("pass", []),
     }
+    [unsearched] = results_of(*ask, f"{folder}:clean", **there, status=3).audits
+    assert "neither searches for rare paths nor forces them" in unsearched.reason

@@ -43,10 +43,13 @@ def memcheck_alone(policy: Policy, cases: Sequence[Case]) -> Evidence:
         evidence.blind_spots.append(
             f"memcheck does not follow the division at {place}. {_EMULATOR}"
         )
+    if policy.options.search:
+        evidence.blind_spots.append(
+            f"memcheck neither searches for rare paths nor forces them. {_EMULATOR} "
+            "`--search 0` asks for a verdict on ordinary inputs alone."
+        )
     evidence.declassifications += policy.rules.listed(operation, fired)
     evidence.summary = f"{tried(policy, cases, run_count(policy))}, under memcheck alone"
-    evidence.notes.append(
-        f"On this host taint neither searches for paths nor lists marks. {_EMULATOR}"
-    )
+    evidence.notes.append(f"On this host taint lists no marks. {_EMULATOR}")
     evidence.finished = evidence.control_seen = True
     return evidence
