@@ -1,5 +1,8 @@
 """Leaks that only some public values show, and what a pass says that it tried."""
 
+import math
+import re
+
 import numpy as np
 import pytest
 
@@ -42,7 +45,7 @@ def test_a_pass_says_what_it_tried_and_what_never_ran(tmp_path):
     source = """
     typedef volatile unsigned word;
     void f(word *out, word *x, word *known) {
-        *out = x[0];
+        *out = -(x[0] & 1);
         if (*known == 0x12345678)
             *out = x[0] ^ x[1];
     }
@@ -54,6 +57,10 @@ def test_a_pass_says_what_it_tried_and_what_never_ran(tmp_path):
     assert "3 public values. The first had 4 fixed secrets, after a search of 100" in said
     assert "Not examined: code that never ran, in f;" in said
     assert "nor in retests at 2 other public values" in summary.read_text()
+    shifts = re.search(
+        r"of ([\d.]+) bits in a random word.* of ([\d.]+) in its", summary.read_text()
+    )
+    assert float(shifts[2]) / float(shifts[1]) == pytest.approx(math.sqrt(256 / 8), rel=0.1)
     assert "f.c:6" in summary.read_text()
 
 

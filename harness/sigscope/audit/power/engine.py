@@ -1,5 +1,6 @@
 """The power engine. docs/audit-power.md describes its model and its tests."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from sigscope.audit.evidence import Evidence
 from sigscope.audit.policy import AuditOptions, Policy
 from sigscope.audit.power.budget import Budget
 from sigscope.audit.power.coverage import coverage_of
-from sigscope.audit.power.moments import ONE_BIT
+from sigscope.audit.power.moments import ONE_BIT, WORD_VARIANCE
 from sigscope.audit.power.retests import RETESTS_SHARE, Retests, is_settled
 from sigscope.audit.power.study import DEFAULT_TRACES, FEWEST_TRACES, PowerStudy
 from sigscope.audit.power.windows import Setting
@@ -19,6 +20,9 @@ from sigscope.model.errors import SigscopeError
 from sigscope.model.results.audit import Declassification
 from sigscope.platforms.platform import Platform
 from sigscope.targets.manifest.audit import SkipPower
+
+_NOISIER_THAN_A_WORD = 1.5
+"""Times its variance. Chance lifts the largest of many estimates nearly so far."""
 
 
 class PowerEngine(Engine):
@@ -64,8 +68,11 @@ def _summary(evidence: Evidence) -> str | None:
     orders = "first- or second-order" if detail.order == 2 else "first-order"
     values = f"{detail.retests} other public value{'s' * (detail.retests > 1)}"
     retests = f", nor in retests at {values}; each" if detail.retests else "; it"
-    has_idle_code = evidence.coverage and evidence.coverage.unreached_bytes
-    return (
+    words = (
         f"no {orders} leak in {models} at {detail.traces:,} traces{retests} could see a shift of "
-        f"{detail.smallest_leak:.2g} bits, and one unmasked bit makes {ONE_BIT}"
-    ) + ("; some code never ran" if has_idle_code else "")
+        f"{detail.smallest_leak:.2g} bits in a random word, where one unmasked bit makes {ONE_BIT}"
+    )
+    if (noise := detail.largest_variance / WORD_VARIANCE) > _NOISIER_THAN_A_WORD:
+        words += f", and of {detail.smallest_leak * math.sqrt(noise):.2g} in its noisiest sample"
+    has_idle_code = evidence.coverage and evidence.coverage.unreached_bytes
+    return words + ("; some code never ran" if has_idle_code else "")

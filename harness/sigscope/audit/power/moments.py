@@ -99,6 +99,10 @@ class RunningSums(ABC):
             varying[part] = self._summary(slice(None), part)[2] > 1e-9
         return varying
 
+    def largest_variance(self) -> float:
+        variances = (self._summary(slice(None), part)[2].max() for part in self._parts())
+        return round(float(max(variances, default=0)), 2)
+
     def outlier(self, variable: int) -> int:
         """The group whose mean is furthest from the others'."""
         means = self._sums[:, variable] / self.counts

@@ -79,13 +79,13 @@ class Retests:
                 break
             suspect = screen.suspect
             retest = screen.evidence if suspect is None else self._confirmation(case, suspect)
-            evidence = self._with_retest(evidence, retest, case, screen.searched_secrets)
+            evidence = self._with_retest(evidence, retest, case, screen)
             if is_settled(self._setting, evidence):
                 break
         return evidence
 
     def _with_retest(
-        self, earlier: Evidence, retest: Evidence, case: Case, searched: int
+        self, earlier: Evidence, retest: Evidence, case: Case, screen: Screen
     ) -> Evidence:
         """The figures are those of the first test that found a leak, or else of the first, with
         the sensitivity of the weakest."""
@@ -95,11 +95,13 @@ class Retests:
         if retest.findings and not earlier.findings:
             return replace(both, power=retest.power)
         if detail := both.power:
+            searches = (detail.retest_search, screen.searched_secrets)
             update = {
                 "retests": detail.retests + 1,
                 "smallest_leak": max(detail.smallest_leak, self._shift),
+                "largest_variance": max(detail.largest_variance, screen.largest_variance),
                 "retest_secrets": GROUPS,
-                "retest_search": min(filter(None, (detail.retest_search, searched)), default=0),
+                "retest_search": min(filter(None, searches), default=0),
             }
             both.power = detail.model_copy(update=update)
         return both

@@ -81,7 +81,7 @@ class Screen:
         self.evidence = Evidence(control_seen=True)
         self.suspect: Secrets | None = None
         """The secret that stood out, unless the value is cleared."""
-        self.searched_secrets = 0
+        self.searched_secrets, self.largest_variance = 0, 0.0
 
     def run(self) -> bool:
         """Whether it fitted in the budget."""
@@ -122,7 +122,9 @@ class Screen:
         sums = SampleSums(
             source.width, LOOKS[-1][0] * first_look_traces(source.width, self._plan.shift)
         )
-        if not self._is_quiet(source, secrets, sums):
+        is_quiet = self._is_quiet(source, secrets, sums)
+        self.largest_variance = max(self.largest_variance, sums.largest_variance())
+        if not is_quiet:
             return False
         if source.policy.options.power.order == 1:
             return True

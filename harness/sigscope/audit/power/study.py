@@ -205,6 +205,7 @@ class PowerStudy:
                 fixed_secrets=len(source.fixed),
                 searched_secrets=searched,
                 smallest_leak=smallest,
+                largest_variance=sums.largest_variance(),
                 second_order_t=second_t,
                 stretches=findings.stretches(source, outcome.test),
             )
@@ -231,7 +232,7 @@ class PowerStudy:
 
 def _whole(windows: list[PowerDetail]) -> PowerDetail:
     """The least favourable figures of any window."""
-    worst = ("threshold", "t", "null_t", "unmasked_t", "smallest_leak")
+    worst = ("threshold", "t", "null_t", "unmasked_t", "smallest_leak", "largest_variance")
     stretches: list[PowerStretch] = [each for window in windows for each in window.stretches]
     return windows[-1].model_copy(
         update={

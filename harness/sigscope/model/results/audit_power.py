@@ -36,6 +36,8 @@ class PowerDetail(Stored):
     smallest_leak: float
     """The shift in a random word's mean, in bits, that it would have seen nine times in ten,
     at the public value where it saw least."""
+    largest_variance: float = 8
+    """Of any sample. A random word's is 8, and the leak that is seen grows with its root."""
     fixed_secrets: int = 4
     searched_secrets: int = 0
     """From how many secrets the most telling was picked, to be one of the fixed ones."""
