@@ -61,6 +61,11 @@ def where(request):
     return () if request.param == "native" else on(request.param)
 
 
+@pytest.mark.parametrize(
+    "where",
+    ["native", CORES[0], *(pytest.param(core, marks=pytest.mark.slow) for core in CORES[1:])],
+    indirect=True,
+)
 def test_the_other_side_of_allowed_declassified_and_counting_branches(where, tmp_path):
     folder = kernel(tmp_path, UNTAKEN, prelude=HELPERS, manifest=RULE)
     outcome = kernel_outcome(folder, "taint", *where)

@@ -136,8 +136,7 @@ reason = "public"
 
 
 @pytest.mark.parametrize(
-    "core",
-    [M4, "rv32", *(pytest.param(c, marks=pytest.mark.slow) for c in ("cortex-m0", "aarch64"))],
+    "core", [M4, *(pytest.param(core, marks=pytest.mark.slow) for core in CORES if core != M4)]
 )
 def test_marks_rules_and_the_search_work_as_on_this_cpu(core, tmp_path):
     tables = {

@@ -6,6 +6,8 @@ from audit_support import audit_with
 from cores_support import CORES, by_function, functions, on, thumb
 from support import need_tool
 
+pytestmark = pytest.mark.slow
+
 ARGUMENTS = ["secret[16]", "public[16]"]
 LEAK, PASS = "leak", "pass"
 
@@ -20,12 +22,10 @@ def check(cases, folder, *flags):
 
 # No input makes r3 zero, nor shows the search how to. r2 is a secret index.
 START = "ldrb r2, [r0]; and r2, r2, #7; ldr r3, [r1]; orr r3, r3, #1; "
-SHORT_THUMB = {
+THUMB = {
     "it": ("cmp r3, #0; it eq; ldrbeq r2, [r1, r2]; bx lr", LEAK),
     "cbnz": ("cbnz r3, 1f; ldrb r2, [r1, r2]; 1: bx lr", LEAK),
     "faults": ("cbnz r3, 1f; movs r3, #0; str r3, [r3]; 1: bx lr", PASS),
-}
-LONG_THUMB = {
     "otherwise": ("cmp r3, #0; ite hi; ldrbhi r3, [r1]; ldrbls r2, [r1, r2]; bx lr", LEAK),
     "returns": ("cmp r3, #0; it ne; bxne lr; ldrb r2, [r1, r2]; bx lr", LEAK),
     "anew": ("cmp r1, #0; itt ne; cmpne r3, #0; bxne lr; ldrb r2, [r1, r2]; bx lr", LEAK),
@@ -43,16 +43,12 @@ LONG_THUMB = {
 }
 
 
-@pytest.mark.parametrize(
-    "cases", [SHORT_THUMB, pytest.param(LONG_THUMB, marks=pytest.mark.slow)], ids=["short", "long"]
-)
-def test_it_blocks_and_the_branches_of_thumb(cases, tmp_path):
-    source = thumb(**{name: START + body for name, (body, _) in cases.items()})
-    folder = functions(tmp_path, "f.S", source, dict.fromkeys(cases, ARGUMENTS))
-    check(cases, folder, *on("cortex-m4"))
+def test_it_blocks_and_the_branches_of_thumb(tmp_path):
+    source = thumb(**{name: START + body for name, (body, _) in THUMB.items()})
+    folder = functions(tmp_path, "f.S", source, dict.fromkeys(THUMB, ARGUMENTS))
+    check(THUMB, folder, *on("cortex-m4"))
 
 
-@pytest.mark.slow
 def test_the_branches_of_aarch64_on_one_bit(tmp_path):
     start, leak = "ldrb w2, [x0]; and x2, x2, #7; ldr w3, [x1]; mul x3, x3, x3", "ldrb w2, [x1, x2]"
     # Bit 1 of a square is 0.
@@ -89,7 +85,6 @@ IN_C = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("core", CORES)
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 def test_split_comparisons_tail_calls_services_and_faults(core, cc, tmp_path):

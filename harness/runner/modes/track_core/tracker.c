@@ -190,25 +190,29 @@ static inline void track(uint32_t address, uint32_t size) {
     }
 }
 
+static __attribute__((noinline, noreturn)) void refuse_runaway(uint32_t address) {
+    if (!sgs_is_detour_or_scout()) {
+        sgs_emit("\"event\":\"refused\",\"why\":\"does not return\",\"stack\":[%s]",
+                 sgs_stack_text(reported(address)));
+    }
+    _exit(0);
+}
+
 static void before_instruction(uint32_t address, uint32_t size) {
     if (!image) { /* The first instruction of a call. */
         image = &images[sgs_guest_image()];
         replay.engine = sgs_guest_engine();
     }
     if (++instructions > most_instructions) {
-        if (!sgs_is_detour_or_scout()) {
-            sgs_emit("\"event\":\"refused\",\"why\":\"does not return\",\"stack\":[%s]",
-                     sgs_stack_text(reported(address)));
-        }
-        _exit(0);
+        refuse_runaway(address);
+    }
+    if (reaches) {
+        sgs_coverage_note(address, size);
     }
     if (is_tracking) {
         track(address, size);
     } else if (image == &images[0]) {
         sgs_comparisons_note(address);
-    }
-    if (reaches) {
-        sgs_coverage_note(address, size);
     }
 }
 
