@@ -103,6 +103,12 @@ def test_an_output_whose_generator_fails_counts_only_if_it_is_kept(tmp_path, gen
 
 
 @pytest.mark.slow
+def test_a_generator_under_the_address_sanitizer_can_be_watched(tmp_path):
+    files = step(f"$(CC) -fsanitize=address maker.c -o maker && ./maker && {COPY}")
+    assert mark_of(tree(tmp_path, CODE | files | {"maker.c": "int main(void) {}"})) == 5
+
+
+@pytest.mark.slow
 def test_an_output_of_other_options_is_made_again(tmp_path):
     files = step("[ -f gen/level.h ] || echo '#define LEVEL $(or $(LEVEL),1)' >gen/level.h")
     manifest = {"sigscope.toml": 'make.options = "LEVEL=5"'}

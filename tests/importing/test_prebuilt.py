@@ -40,7 +40,8 @@ def test_sizes_come_from_a_header_a_manifest_or_a_flag(tmp_path):
     assert build_of(path).code_bytes == code_bytes(path)
     (tmp_path / "api.h").unlink()
     assert "--sizes PK,SK,SIG" in refusal("kat", path)
-    sigscope("bench", path, "--sizes", "16,16,20", "--runs", 1, "--json", tmp_path / "r.json")
+    options = ("--sizes", "16,16,20", "--runs", 1, "--cflags=-O1", "--json", tmp_path / "r.json")
+    assert "--cflags did not reach toy.so" in sigscope("bench", path, *options).stderr
     (build,) = json.loads((tmp_path / "r.json").read_text())["builds"].values()
     assert (build["sig_bytes"], build["cc"], build["flags"]) == (20, None, [])
     sizes = "pk_bytes = 16\nsk_bytes = 16\nsig_bytes = 24"

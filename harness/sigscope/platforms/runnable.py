@@ -56,4 +56,7 @@ def runnable_artifacts(
             recorder.fail(target, outcome)
     _refuse_lengths_of_no_message(artifacts)
     _warn_of_idle_scans(artifacts, recorder)
+    for artifact in artifacts:
+        if ignored := artifact.plan.ignored_choices(in_matrix=False):
+            recorder.warn(f"{artifact.target.id}: {ignored}")
     return artifacts

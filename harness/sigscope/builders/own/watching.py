@@ -24,6 +24,8 @@ _STATE_OF_TOOLS = {
 }
 # Python and git would otherwise write beside what they only read.
 _READ_ONLY = {"PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
+# LeakSanitizer fails any program that is being traced, such as a generator that `check` builds.
+_NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 
 @functools.cache
@@ -56,7 +58,7 @@ def run_watched(
         finished = run_tool(
             [_watcher(paths.cache_dir()), log.name, *_zones(workspace), "--", *command],
             cwd=cwd,
-            environment={**environment, **_READ_ONLY},
+            environment={**environment, **_READ_ONLY, **_NO_LEAK_CHECK},
             holding=[workspace.lock],
         )
         accesses = list(_accesses(log.read()))
