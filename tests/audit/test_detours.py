@@ -120,6 +120,14 @@ def test_a_pass_names_the_sides_that_it_forced_or_did_not_see_out(where, tmp_pat
 
 
 @pytest.mark.slow
+def test_a_forced_side_is_not_also_listed_as_unexamined(tmp_path):
+    body = "static volatile unsigned calls;\ncalls++;\nif (is_below(secret, 9)) sink = 1;"
+    folder = kernel(tmp_path, body, prelude=HELPERS, manifest=RULE)
+    coverage = kernel_outcome(folder, "taint", "--search", 0.01).coverage
+    assert (len(coverage.forced), coverage.gaps) == (1, [])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["native", "cortex-m4"], indirect=True)
 def test_a_kept_public_key_is_public_and_a_kept_secret_key_is_not(where, toy):
     folder = toy(

@@ -3,7 +3,7 @@
 harness/runner/trials/detours.h says how it looks there.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sigscope.audit.taint.tracker import Outcome
@@ -47,9 +47,12 @@ def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]
             yield Detour(_branch_of(events[start], space), events[start:end], event["rejoined"])
 
 
-def gaps(events: Sequence[Event], space: AddressSpace) -> Iterator[str]:
+def gaps(events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> Iterator[str]:
+    """`forced` has the places of the branches that any process has forced."""
     cut_short = [each.branch for each in detours_of(events, space) if not each.has_rejoined]
     untaken = [_branch_of(each, space) for each in named(events, "untaken")]
+    if not named(events, "scouted"):  # This process forced nothing, so it left them all.
+        untaken = [each for each in untaken if each.place not in forced]
     for words, branches in (("the end of a side", cut_short), ("a side", untaken)):
         if branches:
             places = some((each.place for each in branches), most=1)

@@ -242,6 +242,6 @@ class Study:
         self.evidence.declassifications += fired_marks(events, space)
         self.fired |= fired_rules(events)
         self.gaps += [event["data"].decode() for event in named(events, "limit")]
-        self.gaps += detours.gaps(events, space)
+        self.gaps += detours.gaps(events, space, self.forced)
         for event in named(events, "unreached"):
             self.unreached.update(stretches_of(event["data"], space))
