@@ -48,6 +48,9 @@ UNTAKEN = r"""
     uint64_t word = *(const volatile uint64_t *)input;
     if (word * word == 54321)
         sink = table[secret[6]]; /* LEAK: address */
+    volatile uint8_t chosen = 0;
+    if (word * word == 98769) chosen = secret[8];
+    sink = table[chosen]; /* LEAK: address */
     static volatile uint8_t kept, index;
     if (calls == 1ULL << 40) index = kept;
     sink = table[index]; /* LEAK: address */

@@ -29,7 +29,7 @@ typedef struct {
     uint64_t key;
     uintptr_t instruction, second_half;
     uint8_t sides;
-    bool follows_counter, is_tried, opens_code, is_forced;
+    bool is_tried, opens_code, is_forced;
     bool is_in_new_code; /* of its detour, which may die at any time */
     bool is_cut_short;   /* of the one that turned at the second half too */
 } branch;
@@ -81,7 +81,7 @@ void sgs_note_side(uintptr_t instruction, bool has_jumped) {
     const uint64_t key = sgs_key_of_stack(instruction);
     branch *noted = slot_of(key);
     if (!noted->key && known->count < MAX_BRANCHES) {
-        *noted = (branch){key, instruction, .follows_counter = seeks_counters};
+        *noted = (branch){.key = key, .instruction = instruction};
         known->in_order[known->count++] = noted;
         known->is_watched[instruction % WATCH_SLOTS] = true;
     }
@@ -201,9 +201,8 @@ void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
 }
 
 bool sgs_sights_count(void) {
-    /* Any count comes in the end, so the state after such a detour is one to be reckoned with. */
-    return !is_scout &&
-           (!detour || detour->is_in_new_code || (detour->follows_counter && has_met_new_code));
+    /* New code may leave a secret where known code then uses it, as an index for one. */
+    return !is_scout && (!detour || has_met_new_code);
 }
 
 void sgs_end_if_detour(void) {

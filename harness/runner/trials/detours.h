@@ -3,8 +3,8 @@
  *
  * A scout, which is a copy of the process, repeats a call to find such branches. At each, a further
  * copy takes the other side: a detour. If that comes to code that never ran, the call is tracked
- * once more and the detour is taken with its secrets. A detour's state may be one that no input
- * gives, so it reports only from that code and from what that code calls.
+ * once more and the detour is taken with its secrets. It reports from that code on, until it has
+ * long been back in known code.
  *
  * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
  * makes the turns. */
