@@ -84,7 +84,9 @@ def test_a_header_that_was_generated_with_the_database_must_be_current(tmp_path)
 
 
 @pytest.mark.slow
-def test_cmakes_database_is_checked_with_the_options_of_its_build_folder(tmp_path):
+@pytest.mark.parametrize(("generator", "tool"), [("Unix Makefiles", "make"), ("Ninja", "ninja")])
+def test_cmakes_database_is_checked_with_the_options_of_its_build_folder(tmp_path, generator, tool):
+    need_tool(tool)
     lists = """cmake_minimum_required(VERSION 3.10)
         project(toy C)
         configure_file(more.h.in more.h)
@@ -93,7 +95,7 @@ def test_cmakes_database_is_checked_with_the_options_of_its_build_folder(tmp_pat
         target_compile_definitions(toy PRIVATE LEVEL=${LEVEL})"""
     files = {"CMakeLists.txt": lists, "more.h.in": "#define MORE 10"}
     tree(tmp_path, CODE | files | {"toy.c": marked_toy("LEVEL + MORE", '#include "more.h"')})
-    options = ("-DLEVEL=5", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    options = ("-G", generator, "-DLEVEL=5", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
     run_program(need_tool("cmake"), "-S", tmp_path, "-B", tmp_path / "build", *options)
     path = tmp_path / "build/compile_commands.json"
     assert mark_of(path) == 15

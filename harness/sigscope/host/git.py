@@ -74,6 +74,22 @@ def top_of(folder: Path) -> Path:
     return Path(top)
 
 
+def mirror_repository(top: Path, copy: Path) -> None:
+    """Gives a partial copy of `top` a .git of its own, of which git says what it says of `top`."""
+    own = copy / ".git"
+    if shutil.which("git"):
+        _git(top, "clone", "--bare", "--shared", "--template=", ".", str(own))
+    if not own.exists():
+        own.mkdir(parents=True)  # A build may ask only whether it is there.
+        return
+    _git(copy, f"--git-dir={own}", "config", "core.bare", "false")
+    if (index := top / (_git(top, "rev-parse", "--git-path", "index") or "")).is_file():
+        shutil.copy2(index, own / "index")
+    # This marks what is unchanged in `top` as such for good, so the copy may lack it.
+    unchanged = ("-c", "core.ignoreStat=true", "update-index", "-q", "--really-refresh")
+    _git(top, f"--git-dir={own}", "--work-tree=.", *unchanged)
+
+
 def revisions_named(top: Path, text: str) -> dict[str, Revision]:
     """By what to call each. OLD..NEW is OLD and the first-parent commits from there to NEW."""
 

@@ -236,7 +236,7 @@ def _whole(windows: list[PowerDetail]) -> PowerDetail:
     stretches: list[PowerStretch] = [each for window in windows for each in window.stretches]
     return windows[-1].model_copy(
         update={
-            **{name: round(max(getattr(each, name) for each in windows), 2) for name in worst},
+            **{name: max(getattr(each, name) for each in windows) for name in worst},
             "traces": min(each.traces for each in windows),
             "stretches": stretches,
         }

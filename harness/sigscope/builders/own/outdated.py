@@ -36,7 +36,10 @@ _CMAKE_STEP = re.compile(
     r"(?i)add_custom_target\s*\(\s*\S+\s+ALL\b|add_dependencies|(PRE|POST)_(BUILD|LINK)"
 )
 _QUOTED_NAME = re.compile(r"([\w.+-]+)\\?[\">]")
-_CACHE_ENTRY = re.compile(r"(?m)^(?!CMAKE_EXPORT_)[\w.+-]+:(?!INTERNAL|STATIC)[A-Z]+=.*")
+# The make program goes with a generator, such as Ninja, which need not be ours.
+_CACHE_ENTRY = re.compile(
+    r"(?m)^(?!CMAKE_EXPORT_|CMAKE_MAKE_PROGRAM)[\w.+-]+:(?!INTERNAL|STATIC)[A-Z]+=.*"
+)
 
 
 @dataclass(frozen=True)

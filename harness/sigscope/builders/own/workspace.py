@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sigscope.builders.own.redirection import Redirection
-from sigscope.host import paths
+from sigscope.host import git, paths
 from sigscope.host.store import digest, locked
 from sigscope.model.errors import SigscopeError
 from sigscope.targets.finding import is_code
@@ -156,6 +156,14 @@ class Workspace:
         for path in (p for p in self._copied if BUILD_FILE.fullmatch(p.name) and p.is_file()):
             self.compiler_names.update(_COMPILER_BY_VERSION.findall(path.read_text("latin-1")))
         self._copy_all()
+        self._mirror_repositories()
+
+    def _mirror_repositories(self) -> None:
+        """Builds take their version from git, and some their flags from whether there is a .git."""
+        folders = {*filter(Path.is_dir, self._copied), *self._places.values()}
+        folders.update(parent for place in self._places.values() for parent in place.parents)
+        for top in (folder for folder in folders if os.path.lexists(folder / ".git")):
+            git.mirror_repository(top, self.copy_of(top))
 
     def _copy_all(self) -> None:
         redirects = digest(self.redirection.copies)
