@@ -347,5 +347,10 @@ def test_the_matrix_of_rust_is_its_levels(tmp_path):
     need_engine("taint")
     options = ("--engine", "taint", "--runs", 1, "--matrix")
     results = results_of("audit", tree(tmp_path, CRATE), *options, status=1)
-    levels = {row.cell.level: results.build_of(row).flags[-1] for row in results.audits if row.cell}
+    # The cell at the profile's own level is the plain build, which has that flag earlier.
+    levels = {
+        row.cell.level: [flag for flag in results.build_of(row).flags if "opt-level" in flag][-1]
+        for row in results.audits
+        if row.cell
+    }
     assert levels == {f"-O{each}": f"-Copt-level={each}" for each in "0123sz"}
