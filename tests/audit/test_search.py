@@ -95,3 +95,13 @@ def test_timing_that_lacks_samples_fails_only_if_asked_for(tmp_path, asked, stat
     said = sigscope("audit", kernel(tmp_path, body), *flags, status=status).stdout
     assert ("the measured time of call, for lack of samples" in said) == (not asked)
     assert all(each in said for each in ("Binary:", "100% in call", "Taken on trust: nothing"))
+
+
+def test_buffers_lie_between_the_stack_and_static_data_in_every_process(tmp_path):
+    """Vectorised loops compare such addresses, and search and tracker must take the same path."""
+    body = """volatile uint8_t local;
+    const uintptr_t places[] = {(uintptr_t)secret, (uintptr_t)input, (uintptr_t)output};
+    for (int i = 0; i < 3; i++)
+        if (places[i] < (uintptr_t)&local || places[i] > (uintptr_t)table) abort();
+    output[0] = secret[0];"""
+    assert kernel_outcome(kernel(tmp_path, body), "taint").verdict == "pass"

@@ -2,6 +2,7 @@
 #include "runner.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,9 +16,12 @@ static size_t whole_pages(size_t size) {
 }
 
 void *sgs_pages(size_t size) {
+    static atomic_uintptr_t next = SGS_PAGES_HINT;
     size_t usable = whole_pages(size);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    void *hint = (void *)atomic_fetch_add(&next, usable + page_bytes());
     /* The guard is closed, not the rest opened: memcheck opens memory one byte at a time. */
-    char *pages = mmap(NULL, usable + page_bytes(), PROT_READ | PROT_WRITE,
+    char *pages = mmap(hint, usable + page_bytes(), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED || mprotect(pages + usable, page_bytes(), PROT_NONE) != 0) {
         sgs_fail("cannot map %zu bytes: %s", size, strerror(errno));

@@ -31,6 +31,11 @@ __attribute__((format(printf, 1, 2), noreturn)) void sgs_fail(const char *format
 /* Reads exactly `size` bytes of the parent's requests. False once the parent has no more. */
 bool sgs_receive(void *out, size_t size);
 
+/* Where stacks and pages are asked for, each above the last. The kernel's own choice has a random
+ * order, so code that tests two buffers for overlap would take another path in each process. */
+#define SGS_STACKS_HINT ((uintptr_t)1 << 45)
+#define SGS_PAGES_HINT (SGS_STACKS_HINT + ((uintptr_t)1 << 40))
+
 /* Zeroed, page-aligned memory that is not the heap, with a guard page after its last page. */
 void *sgs_pages(size_t size);
 void sgs_release_pages(void *pages, size_t size);

@@ -39,7 +39,9 @@ sgs_stack sgs_stack_create(void) {
     }
     const size_t stack_bytes = sgs_reservable(SGS_STACK_BYTES);
     guard_bytes = sgs_reservable(GUARD_BYTES);
-    uint8_t *guard = mmap(NULL, guard_bytes + stack_bytes, PROT_NONE,
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    void *hint = (void *)(SGS_STACKS_HINT + stack_count * (guard_bytes + stack_bytes));
+    uint8_t *guard = mmap(hint, guard_bytes + stack_bytes, PROT_NONE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     /* Mapped anew, as memcheck would take seconds over an mprotect() of this size. */
     if (guard == MAP_FAILED ||
