@@ -64,13 +64,14 @@ def test_the_end_of_a_long_line_counts(tmp_path):
     assert (rows["same"].verdict, rows["edited"].verdict) == ("pass", "leak")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inlining", "cc"),
     [
         ("SGS_ALWAYS_INLINE", "gcc"),
-        pytest.param("SGS_NOINLINE", "gcc", marks=pytest.mark.slow),
-        pytest.param("SGS_ALWAYS_INLINE", "clang-19", marks=pytest.mark.slow),
-        pytest.param("SGS_NOINLINE", "clang-19", marks=pytest.mark.slow),
+        ("SGS_NOINLINE", "gcc"),
+        ("SGS_ALWAYS_INLINE", "clang-19"),
+        ("SGS_NOINLINE", "clang-19"),
     ],
 )
 def test_two_calls_on_a_line_are_two_callers_and_an_unrolled_one_is_one(tmp_path, inlining, cc):
@@ -98,6 +99,7 @@ def test_a_second_caller_may_be_in_another_operation(toy):
     assert [row.verdict for row in audit_with("taint", folder, "--search", 0)] == ["leak"] * 2
 
 
+@pytest.mark.slow
 def test_the_stanza_works_as_printed_and_a_baseline_fails_only_news(tmp_path):
     body = TWO_CALLS + 'sink = table[secret[2]] + "[b]\\\\"[0];\n' * 2
     folder, earlier = kernel(tmp_path / "k", body, prelude=HELPER), tmp_path / "earlier.json"

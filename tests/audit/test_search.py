@@ -48,6 +48,7 @@ def test_a_secret_that_is_used_many_calls_later(tmp_path):
     assert outcome.findings[0].witness.rival
 
 
+@pytest.mark.slow
 def test_lengths_that_a_function_does_not_take(tmp_path):
     body = "if (input_bytes > 64) abort();\nif (input_bytes < 4) sink = table[secret[0]];"
     free = kernel(tmp_path / "free", body)

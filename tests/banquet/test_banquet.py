@@ -49,21 +49,23 @@ def test_bad_keys_are_refused():
     aes_proofs.check_bad_keys_are_refused(TINY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "isa"),
     [
         ("banquet-l1-n5-t2", "portable"),
-        slow("banquet-l3-n37-t3-f5", "avx2"),
-        slow("banquet-l1-n2-t1", "portable"),
-        slow("banquet-l5-n17-t2-f6", "portable"),
-        slow("banquet-l5-n300-t2-f6", "avx512"),
+        ("banquet-l3-n37-t3-f5", "avx2"),
+        ("banquet-l1-n2-t1", "portable"),
+        ("banquet-l5-n17-t2-f6", "portable"),
+        ("banquet-l5-n300-t2-f6", "avx512"),
     ],
 )
 def test_under_sanitizers(target, isa):
     aes_proofs.check_under_sanitizers(target, isa)
 
 
-@pytest.mark.parametrize("level", [None, slow("-O0")])
+@pytest.mark.slow
+@pytest.mark.parametrize("level", [None, "-O0"])
 def test_secrets(level):
     aes_proofs.check_secrets("banquet-l1-n16", "avx2", level=level)
 

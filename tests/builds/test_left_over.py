@@ -123,6 +123,7 @@ def test_a_header_that_cmake_generates_among_the_sources_is_made_again(tmp_path)
     assert mark_of(folder) == 5
 
 
+@pytest.mark.slow
 def test_a_header_of_cmakes_run_among_the_sources_does_not_hide_the_new_one(tmp_path):
     need_tool("cmake")
     files = {

@@ -103,6 +103,7 @@ SETS = "all: kat1 kat5 speed5\n" + "".join(
 )
 
 
+@pytest.mark.slow
 def test_several_sets_are_listed_and_init_drafts_each(tmp_path):
     folder = tree(tmp_path, PACKAGE | {"Makefile": SETS})
     said = refusal("kat", folder)

@@ -28,6 +28,7 @@ def data(drawing, op="sign"):
     return [row for row in drawing.rows if row["op"] == op]
 
 
+@pytest.mark.slow
 def test_a_set_with_a_warning_or_no_level_is_shown_but_is_not_on_the_front():
     results = sweep()
     about = {"scheme": "Weak", "label": "for comparison only", "warnings": ["Forgeable."]}
@@ -159,6 +160,7 @@ def test_ten_times_the_results_take_at_most_about_ten_times_as_long(tmp_path):
     assert seconds(many(5000)) < 12 * seconds(many(500))
 
 
+@pytest.mark.slow
 def test_a_crowd_of_series_keeps_a_short_legend_and_all_its_data():
     drawing = draw(many(80), "schemes-level1")
     assert "25 more (see the CSV file)" in drawing.legend

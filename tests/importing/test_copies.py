@@ -9,6 +9,7 @@ def answers(target):
     return sigscope("kat", target, "--count", 1).stdout.partition("count")[2]
 
 
+@pytest.mark.slow
 def test_a_copy_stands_alone_and_is_a_target_like_any_other(tmp_path):
     sigscope("init", "--from", "biscuit-128f/canonical", "first", cwd=tmp_path)
     folder = (tmp_path / "first").rename(tmp_path / "moved")

@@ -157,10 +157,8 @@ def test_a_manifest_without_sources_starts_from_the_automatic_import(tmp_path, p
     assert {"fips202.c", "aes.c", "randombytes.c"} & compiled(tmp_path) == {"fips202.c"}
 
 
-@pytest.mark.parametrize(
-    "scheme",
-    [NINETEEN[0], *(pytest.param(name, marks=pytest.mark.slow) for name in NINETEEN[1:])],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", NINETEEN)
 def test_pqclean_needs_no_configuration(tmp_path, pqclean, scheme):
     folder, out = pqclean / "crypto_sign" / scheme / "clean", tmp_path / "results.json"
     budget = 120 if scheme.endswith("s-simple") else 20 if scheme.startswith("sphincs") else 3

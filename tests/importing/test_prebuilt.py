@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from import_support import (
     API_H,
     OWN_GENERATOR,
@@ -82,6 +84,7 @@ def test_namesakes_are_never_confused_in_one_process(tmp_path):
     assert heaps == {"old/toy": 1000, "new/toy": 2000}
 
 
+@pytest.mark.slow
 def test_a_replaced_library_is_neither_stale_nor_swapped_mid_run(tmp_path):
     assert [mark_of(prebuilt(tmp_path, marked_toy(mark))) for mark in (1, 2)] == [1, 2]
     broken = prebuilt(tmp_path / "broken", marked_toy("(abort(), 0)"))
@@ -96,6 +99,7 @@ def test_a_damaged_library_is_an_error(tmp_path):
     assert "damaged" in refusal("kat", path.name, cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_build_command_runs_in_a_copy_as_a_trial_and_then_once(tmp_path):
     log = scratch_folder() / "log"
     manifest = f"""

@@ -42,6 +42,7 @@ def test_each_function_is_measured_checked_and_audited(tmp_path):
     assert found(outcomes["tag:leaky"]) == planted(folder / "tag.c")
 
 
+@pytest.mark.slow
 def test_a_function_of_a_prebuilt_library_is_audited(tmp_path):
     tree(tmp_path, {"tag.c": TAG_C, "sigscope.toml": f'prebuilt = ["libtag.so"]\n{BOTH}'})
     cc(tmp_path, "-shared", "tag.c", "-o", "libtag.so")
@@ -194,6 +195,7 @@ SHORT = {
 }
 
 
+@pytest.mark.slow
 def test_a_buffer_that_is_declared_too_short_does_not_pass(tmp_path):
     tables = "".join(f"[functions.{name}]\narguments = [{each}]\n" for name, each in SHORT.items())
     folder = functions(tmp_path, tables, SHORT_C)

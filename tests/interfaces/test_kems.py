@@ -168,6 +168,7 @@ def test_ml_kem_runs_with_no_configuration(pqclean):
     assert {"implicit-rejection", "bit-flips"} <= {row.name for row in checks}
 
 
+@pytest.mark.slow
 def test_ml_kem_passes_with_its_rules_and_fails_with_kyberslash(pqclean, tmp_path):
     copy = tmp_path / "package/deps/PQClean"
     for folder in ("common", "crypto_kem/ml-kem-768"):

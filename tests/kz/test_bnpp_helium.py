@@ -116,7 +116,8 @@ def check_wipe_reaches_deepest_frame(program):
     assert 0 < by_cipher < after_keygen - 256
 
 
-@pytest.mark.parametrize("target", [slow(TINY[1]), TINY[2]])
+@pytest.mark.slow
+@pytest.mark.parametrize("target", [TINY[1], TINY[2]])
 def test_false_products_are_rejected_and_the_stack_is_wiped(target):
     program = driver(target, None)
     run_program(program, "false-statements")

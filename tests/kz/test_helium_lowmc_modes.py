@@ -42,6 +42,7 @@ def test_the_authors_bytes_expose_85_secret_bits():
     assert rows == [secret_ninth_bits(sk)] * len(MESSAGES) * REPETITIONS
 
 
+@pytest.mark.slow
 def test_the_repaired_mode_masks_each_of_them():
     rows, sk = ninth_bits_of_offsets(REPAIRED)
     secret = secret_ninth_bits(sk)

@@ -97,13 +97,8 @@ PERMUTATIONS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name if name == "128f" else pytest.param(name, marks=pytest.mark.slow)
-        for name in PERMUTATIONS
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PERMUTATIONS)
 def test_lanes_counts_the_permutations_of_the_format(name, tmp_path):
     found, _ = breakdowns(f"biscuit-{name}/lanes", tmp_path)
     floors = [each["floor"] for each in found.values()]

@@ -49,6 +49,7 @@ def package_flags(folder):
     return shlex.split(subprocess.check_output(command, env=environment, text=True))
 
 
+@pytest.mark.slow
 def test_the_package_has_the_version_of_the_project(library):
     command = [need_tool("pkg-config"), "--modversion", library[0] / "sigscope-biscuit.pc"]
     assert run_program(*command).strip() == __version__

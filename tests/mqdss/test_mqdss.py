@@ -41,6 +41,7 @@ def flipped(data, bit):
     return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
 
 
+@pytest.mark.slow
 @builds(quick=[("mqdss-48", "avx2"), (THREE_PASS, "avx2")], isas=ISAS[1:])
 def test_back_ends_agree(name, isa):
     portable = signer_for(name, "portable")
@@ -84,6 +85,7 @@ def test_public_key_has_one_encoding():
         assert signer.open(signed, pk[:32] + (v | 31 << shift).to_bytes(40, "big")) is None
 
 
+@pytest.mark.slow
 @builds(quick=[("mqdss-48", "avx2")])
 @pytest.mark.parametrize(
     "case",

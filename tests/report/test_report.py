@@ -26,6 +26,7 @@ def test_two_points_make_no_figure():
     assert "against speed" not in report_text(saved(add(add(empty(), "a", 1, 2), "b", 2, 1)))
 
 
+@pytest.mark.slow
 def test_verdicts_follow_the_figures():
     same, slow = verdicts(like_the_paper()), verdicts(like_the_paper(hypercube_factor=1.5))
     assert same["The gain of hypercube"] == same["Tables 3 to 5: memory"] == "reproduced"

@@ -69,6 +69,7 @@ def test_each_stored_file_is_drawn(path):
     assert path.name in report_text(path)
 
 
+@pytest.mark.slow
 def test_the_stored_files_are_drawn_together():
     text = report_text(*STORED)
     assert [word for word in WORDS if word not in text] == []

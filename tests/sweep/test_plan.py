@@ -24,6 +24,7 @@ def test_biscuit_runs_from_4_to_4096_and_keeps_the_papers_names():
     assert {row.label for row in rows} == {None, "not the paper's"}
 
 
+@pytest.mark.slow
 def test_a_level_and_variants_are_picked():
     picks = ("--level", "III", "--variant", "avx2,ref", "--parties", "32:40")
     builds = results_of("sweep", "biscuit", *picks, "--runs", 1).builds.values()

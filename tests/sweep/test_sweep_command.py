@@ -101,14 +101,8 @@ def test_an_interrupted_sweep_does_only_the_passes_that_are_left(family, sweep, 
     assert late_seeds == set(range(5, 11))
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        "code",
-        "settings",
-        *(pytest.param(each, marks=pytest.mark.slow) for each in ("restart", "damage")),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("change", ["code", "settings", "restart", "damage"])
 def test_stale_samples_are_never_resumed(family, sweep, tmp_path, change):
     sweep(family(), stop=1)
     arguments = family(sign="volatile int idle = 1; (void)idle;" if change == "code" else "")
