@@ -12,7 +12,7 @@ from sigscope.audit.power.coverage import coverage_of
 from sigscope.audit.power.moments import ONE_BIT, WORD_VARIANCE
 from sigscope.audit.power.retests import RETESTS_SHARE, Retests, is_settled
 from sigscope.audit.power.study import DEFAULT_TRACES, FEWEST_TRACES, PowerStudy
-from sigscope.audit.power.windows import Setting
+from sigscope.audit.power.windows import PowerSetting
 from sigscope.audit.rules import Rules
 from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
@@ -45,7 +45,7 @@ class PowerEngine(Engine):
     ) -> Iterator[Evidence]:
         # With its public input held still, every secret but one already makes that input invalid.
         case, run = cases[0], policy.options.run
-        setting = Setting(policy, platform, Budget(run))
+        setting = PowerSetting(policy, platform, Budget(run))
         study = PowerStudy(setting, case, run.runs or DEFAULT_TRACES, 1 - RETESTS_SHARE)
         evidence = study.evidence()
         if evidence.power and evidence.finished and not is_settled(setting, evidence):

@@ -8,8 +8,8 @@ from sigscope.audit.power.moments import ONE_BIT
 from sigscope.audit.power.scout import Scouting, public_case, scout
 from sigscope.audit.power.screen import Screen, ScreenPlan
 from sigscope.audit.power.source import GROUPS, Secrets
-from sigscope.audit.power.study import DEFAULT_TRACES, FEWEST_TRACES, PowerStudy, Suspicion
-from sigscope.audit.power.windows import Setting
+from sigscope.audit.power.study import DEFAULT_TRACES, FEWEST_TRACES, PowerStudy, PowerSuspicion
+from sigscope.audit.power.windows import PowerSetting
 from sigscope.model.case import Case
 from sigscope.model.results.audit_power import PowerDetail
 
@@ -33,7 +33,9 @@ threshold of a retest."""
 class Retests:
     """They follow a first test that ran to its end, and add to its evidence."""
 
-    def __init__(self, setting: Setting, case: Case, study: PowerStudy, first: PowerDetail) -> None:
+    def __init__(
+        self, setting: PowerSetting, case: Case, study: PowerStudy, first: PowerDetail
+    ) -> None:
         self._setting, self._case, self._first = setting, case, first
         self._known_sites = set(study.leaking_sites)
         self._shift = max(first.smallest_leak, ONE_BIT)
@@ -55,7 +57,7 @@ class Retests:
         share = RETESTS_SHARE / (self._confirmations * (self._confirmations + 1))
         enough = self._first.traces * (self._first.smallest_leak / self._shift) ** 2
         traces = max(math.ceil(_CONFIRMING_FACTOR * enough), FEWEST_TRACES)
-        suspicion = Suspicion(suspect, self._first.unmasked_t)
+        suspicion = PowerSuspicion(suspect, self._first.unmasked_t)
         study = PowerStudy(self._setting, case, traces, share, suspicion)
         evidence = study.evidence()
         self._known_sites |= study.leaking_sites
@@ -107,7 +109,7 @@ class Retests:
         return both
 
 
-def is_settled(setting: Setting, evidence: Evidence) -> bool:
+def is_settled(setting: PowerSetting, evidence: Evidence) -> bool:
     """No further test could make it a pass. A baseline may have the findings, though."""
     has_leak = evidence.findings and not setting.policy.options.baseline
     return bool(has_leak or evidence.shortages)

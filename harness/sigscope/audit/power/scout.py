@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigscope.audit.power.source import power_runner
-from sigscope.audit.power.windows import Setting
+from sigscope.audit.power.windows import PowerSetting
 from sigscope.model.case import Case
 from sigscope.platforms.platform import named
 
@@ -27,7 +27,7 @@ class Scouting:
     """Those, and the first with each rare outcome or the longest path."""
 
 
-def scout(setting: Setting, case: Case, count: int, *, routine: int, enough: int) -> Scouting:
+def scout(setting: PowerSetting, case: Case, count: int, *, routine: int, enough: int) -> Scouting:
     """An outcome is rare if fewer than `enough` of the `routine` values after the first have it."""
     arguments = {"scouts": count, "routine": routine, "enough": enough}
     with power_runner(setting.policy, setting.platform, case, **arguments) as channel:

@@ -19,7 +19,7 @@ from sigscope.audit.power import findings, search
 from sigscope.audit.power.moments import WORD_VARIANCE, PairSums, RunningSums, SampleSums
 from sigscope.audit.power.source import GROUPS, Secrets, TraceSource
 from sigscope.audit.power.study import FEWEST_TRACES
-from sigscope.audit.power.windows import Setting, paired_samples, walk_windows
+from sigscope.audit.power.windows import PowerSetting, paired_samples, walk_windows
 from sigscope.model.case import Case
 
 LOOKS = ((1, 0.1), (3, 0.001))
@@ -76,7 +76,7 @@ class ScreenPlan:
 
 
 class Screen:
-    def __init__(self, setting: Setting, case: Case, plan: ScreenPlan) -> None:
+    def __init__(self, setting: PowerSetting, case: Case, plan: ScreenPlan) -> None:
         self._setting, self._case, self._plan = setting, case, plan
         self.evidence = Evidence(control_seen=True)
         self.suspect: Secrets | None = None

@@ -10,7 +10,7 @@ from sigscope.audit.evidence import Evidence
 from sigscope.audit.power import export, findings, search
 from sigscope.audit.power.moments import ONE_BIT, PairSums, RunningSums, SampleSums, TTest
 from sigscope.audit.power.source import Secrets, TraceBatch, TraceSource
-from sigscope.audit.power.windows import Setting, paired_samples, walk_windows
+from sigscope.audit.power.windows import PowerSetting, paired_samples, walk_windows
 from sigscope.model.case import Case
 from sigscope.model.results.audit_power import PowerDetail, PowerStretch
 
@@ -29,7 +29,7 @@ _PART_BEFORE_RETESTS = 1 / 3
 
 
 @dataclass(frozen=True)
-class Suspicion:
+class PowerSuspicion:
     """What makes a study a later one, with no control, search or export of its own."""
 
     secret: Secrets
@@ -59,11 +59,11 @@ class _Outcome:
 class PowerStudy:
     def __init__(
         self,
-        setting: Setting,
+        setting: PowerSetting,
         case: Case,
         traces: int,
         alarm_share: float,
-        suspicion: Suspicion | None = None,
+        suspicion: PowerSuspicion | None = None,
     ) -> None:
         self._setting, self._policy, self._case = setting, setting.policy, case
         self._wanted, self._alarm_share, self._suspicion = traces, alarm_share, suspicion

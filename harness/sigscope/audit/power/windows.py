@@ -26,7 +26,7 @@ _MOST_PAIRED = 2048
 
 
 @dataclass(frozen=True)
-class Setting:
+class PowerSetting:
     """What all the tests of one operation share."""
 
     policy: Policy
@@ -46,7 +46,7 @@ def _note_trust(source: TraceSource, evidence: Evidence) -> None:
 
 
 def walk_windows(
-    setting: Setting,
+    setting: PowerSetting,
     case: Case,
     evidence: Evidence,
     examine: Callable[[TraceSource], bool],
