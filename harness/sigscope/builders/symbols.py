@@ -1,5 +1,6 @@
 """The names that object files, archives and shared libraries define and need."""
 
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,15 +25,25 @@ class Symbols:
 
 def symbols_of(compiler: Compiler, *files: Path) -> Symbols:
     """A shared library comes alone."""
-    if not files:
-        return Symbols()
+    return _listed(compiler.tool("nm"), *files) if files else Symbols()
+
+
+def symbols_of_compiled(compiler: Compiler, made: Path) -> Symbols:
+    """Of a file in the cache, which is named by its content. Each API's plan asks again."""
+    return _listed_once(compiler.tool("nm"), made)
+
+
+def _listed(nm: str, *files: Path) -> Symbols:
     table = "--dynamic" if is_shared_library(files[0]) else "--extern-only"
-    listing = run_tool([compiler.tool("nm"), "--portability", table, *files]).stdout
+    listing = run_tool([nm, "--portability", table, *files]).stdout
     rows = re.findall(r"^([^\s@]+)\S* (\w)(?: [0-9a-f ]*)?$", listing, re.MULTILINE)
     return Symbols(
         frozenset(name for name, kind in rows if kind not in "Uwv"),
         frozenset(name for name, kind in rows if kind in "Uwv"),
     )
+
+
+_listed_once = functools.cache(_listed)
 
 
 def linker_names(function: str, names: Iterable[str]) -> list[str]:
