@@ -1,6 +1,5 @@
 """Leaks that no input of the search sets off, and that are found all the same."""
 
-import re
 import shlex
 import shutil
 
@@ -150,13 +149,10 @@ def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(where, tmp_path):
         for name, size in (("near", 1000), ("far", 1 << 20))
     )
     clean = kernel(tmp_path / "clean", "static volatile uint8_t sum;\nsum += secret[0] | 1;")
-    # An emulated core does a twentieth of the work.
-    search = 0.4 if where else 0.02
-    leaky, unseen, passed = audit_with("taint", near, far, clean, *where, "--search", search)
+    leaky, unseen, passed = audit_with("taint", near, far, clean, *where, "--search", 0.02)
     assert found(leaky) == planted(near / "kernel.c")
     assert (unseen.verdict, passed.verdict) == ("inconclusive", "pass")
-    calls = r"1,9\d\d" if where else "1,400"
-    assert re.search(rf"to ({calls}) bytes after \1 calls", unseen.reason)
+    assert "to 1,400 bytes after 1,400 calls" in unseen.reason
     # A core's first gap is the time of its other instructions.
     [gap] = passed.coverage.gaps[bool(where) :]
-    assert re.fullmatch(f"what becomes of the secret that it keeps, after {calls} calls", gap)
+    assert gap == "what becomes of the secret that it keeps, after 1,400 calls"

@@ -28,8 +28,6 @@ from sigscope.platforms.platform import Platform
 
 SEARCH_INSTRUCTIONS = 2_000_000_000
 """For each operation. Each back end after the first has half as many."""
-# An emulated core runs about this many times fewer in the same time.
-_EMULATED_SHARE = 1 / 20
 # Origins and witnesses take runs of their own, for each input that has a finding.
 _MOST_EXPLAINED_SCENES = 4
 
@@ -65,7 +63,6 @@ def _study_back_ends(
     settings = [Setting(policy, platform, case, longest) for case in cases]
     back_ends = find_back_ends(settings[0], policy.artifact.plan.isa)
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
-    searching_share = 1 if platform is NATIVE else _EMULATED_SHARE
     studies[0].gaps += back_ends.gaps
     for number, (hiding, name) in enumerate(back_ends.names.items()):
         if number:
@@ -75,7 +72,7 @@ def _study_back_ends(
         for index, setting in enumerate(replace(each, hiding=hiding) for each in settings):
             if not chosen or (chosen.back_end, chosen.case) == (number, index):
                 granted = work / 2 if number else work
-                searched = search(setting, searching_share * granted)
+                searched = search(setting, granted)
                 study.follow(setting, searched, granted, chosen.lead if chosen else None)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked} of {tried(policy, cases, study.searched, 'input')}"

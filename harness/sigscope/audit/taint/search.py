@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from sigscope.audit.probes import run_count
 from sigscope.audit.taint import magic
+from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
 from sigscope.audit.trials import Family, Trial, messages, open_inputs, usual_trial
@@ -20,6 +21,8 @@ LONG_MESSAGE = 1021
 # Round the block sizes of SHA-2, SHAKE and vectors. The first two are tried whatever they cost.
 _LENGTHS = (LONG_MESSAGE, 0, 1, 136, 64, 168, 15, 128, 256, 55, 135, 167, 200, 4099, 66_000)
 _FEWEST_LENGTHS = 2
+# Between the two lengths whose comparisons show what a length is compared with.
+_LENGTH_STEP = 5
 _MOST_SEEDS, _MOST_CALLS, _MOST_PATCHES, _MOST_MAGIC_LENGTHS = 1024, 4200, 64, 48
 # Of the work: when odd inputs give way to fresh seeds, and those to one long sequence of calls.
 _ODD_SHARE, _SEEDS_SHARE = 0.25, 0.8
@@ -76,7 +79,7 @@ def described(trial: Trial) -> str:
 class _Search:
     def __init__(self, setting: Setting, work: float, processes: ExitStack) -> None:
         self.found = Searched()
-        self._granted = work
+        self._granted, self._allowance = work, allowance_on(setting.platform)
         self._setting, self._work, self._processes = setting, work, processes
         self._interface = setting.policy.artifact.interface
         self._open = open_inputs(self._interface, setting.case)
@@ -144,6 +147,12 @@ class _Search:
     def _affords(self, share: float) -> bool:
         return self._spent + self._cost <= share * self._work
 
+    def _affords_odd_input(self) -> bool:
+        return self._affords(_ODD_SHARE * self._allowance.odd_inputs)
+
+    def _trackable(self, share: float) -> int:
+        return int(share * self._granted * self._allowance.tracking)
+
     def _takes(self, length: int) -> bool:
         return self._has_message and self._shortest <= length <= self._longest
 
@@ -160,11 +169,11 @@ class _Search:
         return replace(trial, given=given, wants_comparisons=True)
 
     def _may_try_content(self) -> bool:
-        return bool(self._open) and "content" not in self._given_up and self._affords(_ODD_SHARE)
+        return bool(self._open) and "content" not in self._given_up and self._affords_odd_input()
 
     def _try_lengths(self, lengths: Sequence[int], at_least: int = 0) -> None:
         for number, length in enumerate(lengths):
-            is_wanted = number < at_least or self._affords(_ODD_SHARE)
+            is_wanted = number < at_least or self._affords_odd_input()
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
 
@@ -190,8 +199,8 @@ class _Search:
                 tried.update(new[: _MOST_PATCHES - len(tried)])
 
     def _try_magic_lengths(self, length: int) -> None:
-        if self._takes(length) and self._takes(length + 5) and self._affords(_ODD_SHARE):
-            trials = (self._fresh("length", each) for each in (length, length + 5))
+        if self._takes(length) and self._takes(length + _LENGTH_STEP) and self._affords_odd_input():
+            trials = (self._fresh("length", each) for each in (length, length + _LENGTH_STEP))
             pair = self._run(*(replace(each, wants_comparisons=True) for each in trials))
             if len(pair) == 2:
                 self._try_lengths(
@@ -209,14 +218,14 @@ class _Search:
     def _try_sequence(self, calls: int) -> None:
         """Its start is tracked whatever it reaches: a secret may lie in wait for many calls."""
         trial = replace(self._fresh("sequence"), calls=calls)
-        affordable = int(_TRACKED_SHARE * self._granted) // max(self._call_cost, 1)
+        affordable = self._trackable(_TRACKED_SHARE) // max(self._call_cost, 1)
         start = replace(trial, calls=min(calls, affordable, _MOST_TRACKED_CALLS))
         if self._run(trial) and start.calls > 1:
             is_spare = start.calls * self._call_cost > _CHEAP_TO_TRACK
             self.found.leads.append(Lead(start, [], [start], is_spare))
 
     def _longest_wait(self) -> Trial:
-        calls = int(_WAITING_SHARE * self._granted) // (self._call_cost + _CALL_OVERHEAD)
+        calls = self._trackable(_WAITING_SHARE) // (self._call_cost + _CALL_OVERHEAD)
         calls = min(calls, int(_LONGEST_WAIT * self._setting.policy.options.search))
         return replace(self._fresh("sequence"), calls=max(calls, _SHORTEST_WAIT))
 
@@ -241,6 +250,10 @@ class _Search:
         self._try_lengths(_LENGTHS)
         for length in (self._setting.case.message_bytes, LONG_MESSAGE):
             self._try_magic_lengths(length)
+        # A 32-bit core may test the end of a 64-bit range only for lengths past its start.
+        if (core := self._setting.policy.artifact.plan.core) and core.word_bytes == 4:
+            self._try_magic_lengths(self._longest - _LENGTH_STEP)
+        self._spent //= self._allowance.odd_inputs
         costs = [each.instructions for each in usual]
         self._work *= self._need(costs)
         for trials in self._fresh_seeds():

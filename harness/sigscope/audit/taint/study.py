@@ -8,6 +8,7 @@ from sigscope.audit import bounds
 from sigscope.audit.evidence import Evidence
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
 from sigscope.audit.taint import detours, kept_state, sights
+from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, stretches_of
 from sigscope.audit.taint.search import Lead, Searched, described
 from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
@@ -18,7 +19,7 @@ from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.platform import Event, named
 
-# Of the work that a search on this CPU gets, so that every platform forces as much.
+# Of the search's work.
 _EXPLORING_SHARE = 0.025
 
 
@@ -67,7 +68,8 @@ def _outcomes(
         outcomes.append(outcome)
         yield outcome
     if work:
-        explored = detours.exploring(outcomes, _EXPLORING_SHARE * work)
+        share = _EXPLORING_SHARE * allowance_on(setting.platform).tracking
+        explored = detours.exploring(outcomes, share * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
