@@ -2,6 +2,7 @@
 
 import pytest
 
+from audit_support import audit_with, found, kernel, kernel_outcome, planted
 from cores_support import CORES, by_function, functions, on, thumb
 from support import CT_TESTS, IMPL, PROJECT, TOY, need_tool, refusal, results_of
 
@@ -149,7 +150,7 @@ def test_marks_rules_and_the_search_work_as_on_this_cpu(core, tmp_path):
     rules = {name: RULES.format(name) for name in ("covered", "beside")}
     folder = functions(tmp_path, "f.c", RULED, tables, **rules)
     (folder / "marks.h").write_text((IMPL / "common/marks.h").read_text())
-    results = results_of("audit", folder, *on(core), "--runs", 1, status=1)
+    results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.01, status=1)
     passing = {"marked", "covered"}
     assert verdicts(results) == {name: "pass" if name in passing else "leak" for name in tables}
     (mark,) = by_function(results.audits)["marked"].declassifications
@@ -200,6 +201,44 @@ def test_no_magic_value_output_or_skipped_mark_hides_a_leak(core, tmp_path):
     folder = functions(tmp_path, "f.c", HIDING, tables)
     results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.01, status=1)
     assert verdicts(results) == wanted
+
+
+LENGTHS = {
+    "equal": "length == 777",
+    "short": "length == 77",
+    "long": "length == 50001",
+    "range": "length > 2000 && length < 2100",
+    "narrow": "(unsigned)length > 3000 && (unsigned)length < 3010",
+    "either": "((unsigned)length == 555) & !table[0]",
+}
+LOOK_UP = "sink = table[secret[0]]; /* LEAK: address */\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+def test_the_search_finds_the_lengths_that_64_bit_comparisons_ask_for(core, cc, tmp_path):
+    prelude = "".join(
+        f"SGS_NOINLINE void is_{name}(const uint8_t *secret, unsigned long long length) {{\n"
+        f"if ({test}) {LOOK_UP}}}\n"
+        for name, test in LENGTHS.items()
+    )
+    body = "volatile unsigned long long length = input_bytes;\n"
+    body += "".join(f"is_{name}(secret, length);" for name in LENGTHS)
+    folder = kernel(tmp_path, body, prelude=prelude)
+    assert found(kernel_outcome(folder, "taint", *on(core), cc=cc)) == planted(folder / "kernel.c")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", [None, *CORES])
+def test_a_call_that_a_core_makes_dear_still_gets_its_lengths_and_its_wait(core, tmp_path):
+    work = "uint64_t x = *table; for (int i = 0; i < {}; i++) x = x * 0x123456789 + i; sink = x;"
+    long = kernel(tmp_path / "long", work.format(30_000) + f"if (input_bytes == 777) {LOOK_UP}")
+    body = "static volatile uint8_t ring[1200];\nstatic unsigned at;\n"
+    body += "sink = table[ring[(at + 1) % 1200]]; /* LEAK: address */\n"
+    late = kernel(tmp_path / "late", work.format(100) + body + "ring[at++ % 1200] = secret[0];")
+    rows = audit_with("taint", long, late, *(on(core) if core else ()))
+    assert [found(row) for row in rows] == [planted(each / "kernel.c") for each in (long, late)]
 
 
 def test_an_engine_that_needs_a_real_cpu_is_refused():

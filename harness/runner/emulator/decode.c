@@ -7,8 +7,10 @@
 static const sgs_comparison NO_COMPARISON;
 
 /* ThumbExpandImm, A5.3.2. */
-static int64_t expanded(unsigned code) {
+static int64_t expanded(unsigned first, unsigned second) {
     static const uint32_t patterns[] = {1, 0x00010001, 0x01000100, 0x01010101};
+    const unsigned code =
+        BITS(first, 10, 10) << 11 | BITS(second, 14, 12) << 8 | BITS(second, 7, 0);
     const uint32_t rotated = 0x80 | BITS(code, 6, 0), turn = code >> 7;
     const uint32_t repeated = BITS(code, 7, 0) * patterns[BITS(code, 9, 8)];
     return turn < 8 ? repeated : rotated << (32 - turn);
@@ -41,11 +43,52 @@ static sgs_comparison thumb_comparison(unsigned first, unsigned second) {
     }
     const bool is_cmp = (first & 0xfbf0) == 0xf1b0, is_cmn = (first & 0xfbf0) == 0xf110;
     if ((is_cmp || is_cmn) && (second & 0x8f00) == 0x0f00) {
-        const int64_t number =
-            expanded(BITS(first, 10, 10) << 11 | BITS(second, 14, 12) << 8 | BITS(second, 7, 0));
+        const int64_t number = expanded(first, second);
         return arm_number(BITS(first, 3, 0), is_cmp ? number : -number);
     }
     return NO_COMPARISON;
+}
+
+/* sub, rsb, eor and orr. */
+static sgs_comparison thumb_half_comparison(unsigned first, unsigned second) {
+    enum { ORR = 2, EOR = 4, SUB = 13, RSB = 14, PC = 15 };
+    if ((first & 0xfe00) == 0x1a00) {
+        return arm_registers(BITS(first, 5, 3), BITS(first, 8, 6));
+    }
+    if ((first & 0xfe00) == 0x1e00) {
+        return arm_number(BITS(first, 5, 3), BITS(first, 8, 6));
+    }
+    if ((first & 0xf800) == 0x3800) {
+        return arm_number(BITS(first, 10, 8), BITS(first, 7, 0));
+    }
+    if ((first & 0xffc0) == 0x4040 || (first & 0xffc0) == 0x4300) {
+        return arm_registers(BITS(first, 2, 0), BITS(first, 5, 3));
+    }
+    const unsigned op = BITS(first, 8, 5), left = BITS(first, 3, 0);
+    if ((op != ORR && op != EOR && op != SUB && op != RSB) || left == PC) {
+        return NO_COMPARISON;
+    }
+    if ((first & 0xfe00) == 0xea00 && !(second & 0xf0f0)) {
+        return arm_registers(left, BITS(second, 3, 0));
+    }
+    const bool has_number = (first & 0xfa00) == 0xf000 && !(second & 0x8000);
+    return has_number ? arm_number(left, expanded(first, second)) : NO_COMPARISON;
+}
+
+/* slt, sltu and xor, in each of their forms. */
+static sgs_comparison riscv_half_comparison(uint32_t code) {
+    enum { WITH_NUMBER = 0x13, WITH_REGISTER = 0x33, SLT = 2, XOR = 4 };
+    if ((code & 0xfc63) == 0x8c21) {
+        return (sgs_comparison){4, UC_RISCV_REG_X8 + BITS(code, 9, 7),
+                                UC_RISCV_REG_X8 + BITS(code, 4, 2), 0};
+    }
+    const uint8_t bytes = BITS(code, 14, 12) >= SLT && BITS(code, 14, 12) <= XOR ? 4 : 0;
+    const uint16_t left = UC_RISCV_REG_X0 + BITS(code, 19, 15);
+    if (BITS(code, 6, 0) == WITH_REGISTER && !BITS(code, 31, 25)) {
+        return (sgs_comparison){bytes, left, UC_RISCV_REG_X0 + BITS(code, 24, 20), 0};
+    }
+    return BITS(code, 6, 0) == WITH_NUMBER ? (sgs_comparison){bytes, left, 0, (int32_t)code >> 20}
+                                           : NO_COMPARISON;
 }
 
 /* The conditional branches. */
@@ -79,17 +122,34 @@ static sgs_comparison a64_comparison(uint32_t code) {
     return NO_COMPARISON;
 }
 
+/* On a 32-bit core: whether a conditional branch or an IT comes soon after. */
+static bool leads_to_choice(uint32_t address) {
+    enum { WITHIN = 6 };
+    const bool is_thumb = sgs_guest_core()->set == SGS_THUMB;
+    for (unsigned i = 0; i < WITHIN; i++) {
+        const uint32_t riscv_size = BITS(*sgs_guest_pointer(address), 1, 0) == 3 ? 4 : 2;
+        address += is_thumb ? sgs_thumb_size(address) : riscv_size;
+        if (sgs_aim_of_branch(address) || (is_thumb && sgs_it_length(address))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 sgs_comparison sgs_comparison_at(uint32_t address) {
     uint32_t code;
     memcpy(&code, sgs_guest_pointer(address), sizeof code);
-    switch (sgs_guest_core()->set) {
-    case SGS_RISCV:
-        return riscv_comparison(code);
-    case SGS_A64:
+    if (sgs_guest_core()->set == SGS_A64) {
         return a64_comparison(code);
-    default:
-        return thumb_comparison(BITS(code, 15, 0), code >> 16);
     }
+    const bool is_thumb = sgs_guest_core()->set == SGS_THUMB;
+    const unsigned first = BITS(code, 15, 0), second = code >> 16;
+    const sgs_comparison plain =
+        is_thumb ? thumb_comparison(first, second) : riscv_comparison(code);
+    if (plain.bytes || !leads_to_choice(address)) {
+        return plain;
+    }
+    return is_thumb ? thumb_half_comparison(first, second) : riscv_half_comparison(code);
 }
 
 /* The distance has a sign, in the highest of its `bits`. */

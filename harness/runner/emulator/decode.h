@@ -23,6 +23,8 @@ typedef struct {
     int64_t number;
 } sgs_comparison;
 
+/* A 32-bit core compares the halves of 64-bit values by arithmetic, and branches on the result. So
+ * such arithmetic counts too, shortly before a branch. */
 sgs_comparison sgs_comparison_at(uint32_t address);
 
 /* Where a conditional branch leads when it is taken; 0 for any other instruction. */
