@@ -39,6 +39,7 @@ THUMB = {
     ),
     "setting": ("cmp r1, #0; it eq; ldrbeq r2, [r1, r2]; bx lr", PASS),
     "traps": ("cbnz r3, 1f; udf #0; 1: bx lr", PASS),
+    "no_rule": ("cbnz r3, 1f; mrs r3, primask; 1: bx lr", "inconclusive"),
     "spins": ("cbnz r3, 1f; 2: b 2b; 1: bx lr", PASS),
 }
 

@@ -45,6 +45,8 @@ static bool is_tracking, is_audited, reaches, met_secret_it;
 /* Whether the shadow steers a choice that the instruction `here` makes. */
 static bool is_steered;
 static uint32_t here, here_size;
+/* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
+static const sgs_rule_step *uncovered_on_detour;
 static uint64_t instructions, most_instructions;
 
 static uintptr_t reported(uint32_t address) {
@@ -77,15 +79,20 @@ void sgs_tracker_forget(void) {
     madvise(replay.shadow, SHADOW_BYTES, MADV_DONTNEED);
 }
 
+static void report_uncovered(const sgs_rule_step *step) {
+    char what[80];
+    snprintf(what, sizeof what, "the instruction %.8s", (const char *)&step->number);
+    sgs_report_uncovered(what, reported(here));
+}
+
 static void on_step(const sgs_rule_step *step) {
     if (step->code == SGS_CALL) {
         sgs_calls_push(here, here + here_size);
     } else if (step->code == SGS_UNCOVERED) {
-        char what[80];
-        snprintf(what, sizeof what, "the instruction %.8s", (const char *)&step->number);
-        if (sgs_sights_count()) {
-            sgs_end_if_detour();
-            sgs_report_uncovered(what, reported(here));
+        if (sgs_sights_count() && sgs_is_detour()) {
+            uncovered_on_detour = step;
+        } else if (sgs_sights_count()) {
+            report_uncovered(step);
         }
     } else if (is_audited && step->number == IT_BLOCK) {
         met_secret_it = true;
@@ -153,6 +160,10 @@ static void after_instruction(uint32_t next) {
 
 static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t size) {
     const size_t site = (address - SGS_FLASH) / 2;
+    if (uncovered_on_detour) {
+        report_uncovered(uncovered_on_detour);
+        uncovered_on_detour = NULL;
+    }
     if (is_steered || sgs_is_stepping) {
         after_instruction(address);
     }
