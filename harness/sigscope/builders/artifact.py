@@ -147,7 +147,8 @@ def build(target: Target, options: BuildOptions, *, parallel: bool = True) -> Ar
         artifact = link_artifact(plan, objects)
         if plan.recipe.call:
             operations = zip(artifact.interface.operations, plan.binding.functions, strict=True)
-            declared = tuple(require_matching(*pair, artifact.code_paths) for pair in operations)
+            paths, word_bytes = artifact.code_paths, plan.core.word_bytes if plan.core else 8
+            declared = tuple(require_matching(*pair, paths, word_bytes) for pair in operations)
             if declared != artifact.interface.operations:
                 return link_artifact(plan.with_operations(declared), objects)
         return artifact

@@ -48,6 +48,10 @@ def _kind(die: Any) -> str:
     return "an integer"
 
 
+def _fits(argument: Argument, size: int) -> bool:
+    return argument.kind != "number" or -(2 ** (8 * size - 1)) <= argument.number < 2 ** (8 * size)
+
+
 def _mismatch(argument: Argument, declared: Any) -> str | None:
     is_vector = declared is not None and "DW_AT_GNU_vector" in declared.attributes
     kind = "a vector" if is_vector else _kind(declared)
@@ -58,9 +62,7 @@ def _mismatch(argument: Argument, declared: Any) -> str | None:
     if is_pointer != (kind == "a pointer") and not is_null:
         return f"is {kind}. Correct `arguments`"
     size = _value(declared, "DW_AT_byte_size") or 8
-    if argument.kind == "number" and not -(2 ** (8 * size - 1)) <= argument.number < 2 ** (
-        8 * size
-    ):
+    if not _fits(argument, size):
         return f"has {8 * size} bits, too few for {argument.number}. Correct `arguments`"
     if argument.kind == "value" and f"int{8 * size}_t" not in argument.c_type:
         return f"has {8 * size} bits. Correct `arguments`"
@@ -108,7 +110,9 @@ def _hold_to(function: Any, operation: Operation) -> Operation:
     return replace(operation, arguments=declared + operation.arguments[len(declared) :])
 
 
-def require_matching(operation: Operation, symbol: str, binaries: Sequence[Path]) -> Operation:
+def require_matching(
+    operation: Operation, symbol: str, binaries: Sequence[Path], word_bytes: int
+) -> Operation:
     """The operation, with 64-bit numbers where a 32-bit core must be given them."""
     for binary in binaries:
         symbols = function_symbols(binary)
@@ -122,6 +126,12 @@ def require_matching(operation: Operation, symbol: str, binaries: Sequence[Path]
             for die in (die for unit in units if _is_c(unit) for die in unit.iter_children()):
                 if die.tag == "DW_TAG_subprogram" and _is_at(die, addresses, names):
                     return _hold_to(origin_of(die), operation)
+    for position, argument in enumerate(operation.arguments, 1):
+        if not _fits(argument, word_bytes):
+            raise ApiError(
+                f"argument {position} of {operation.function} does not fit in a register, and no "
+                "debugging information gives its width. Wrap the function in one written in C."
+            )
     return operation
 
 
