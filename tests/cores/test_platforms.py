@@ -111,6 +111,29 @@ def test_a_core_with_no_model_gives_instructions_memory_and_a_profile(core, tmp_
     assert "no validated model" in said
 
 
+LAZY = """
+static volatile int is_ready, table[500];
+__attribute__((noinline)) void fill(void) {
+    volatile int room[100];
+    for (int i = 0; i < 500; i++) table[i] = room[i % 100] = i;
+    is_ready = 1;
+}
+int look_up(void) { if (!is_ready) fill(); return table[7]; }
+"""
+
+
+def test_work_on_first_use_counts_in_memory_alone(tmp_path):
+    folder = functions(tmp_path, "f.c", LAZY, {"look_up": []})
+    (row,) = results_of("bench", folder, *on(M4), "--runs", 2).benchmarks
+    assert row.samples[0] == row.samples[1] == row.mean < 50
+    assert row.stack_bytes >= 400
+
+
+def test_a_number_that_assembly_would_get_half_of_is_refused(tmp_path):
+    folder = functions(tmp_path, "f.S", thumb(f="bx lr"), {"f": [1 << 32]})
+    assert "argument 1 of f does not fit in a register" in refusal("bench", folder, *on(M4))
+
+
 def test_the_state_of_rand_is_in_no_figure(tmp_path):
     folder = functions(tmp_path, "f.S", thumb(f="b.w rand"), {"f": ["public[16]"]})
     results = results_of("bench", folder, *on(M4), "--runs", 1)

@@ -30,7 +30,7 @@ from sigscope.platforms.runnable import runnable_artifacts
 from sigscope.targets.target import Target
 
 # The default is an amount of work, not of time, so that it gives the same figures on any machine.
-MOST_RUNS, LEAST_RUNS, ENOUGH_INSTRUCTIONS = 256, 2, 300_000_000
+_FEWEST_RUNS, _MOST_RUNS, _ENOUGH_INSTRUCTIONS = 2, 256, 300_000_000
 
 INSTRUCTIONS = "instructions"
 
@@ -57,6 +57,11 @@ class _Calls:
         self.heap_bytes = max(self.heap_bytes, peak["heap"])
         self.drew |= peak["random_calls"] > 0
 
+    def forget_costs(self) -> None:
+        """The memory of a very first call counts, as it does on this CPU."""
+        for each in (self.counts, self.instructions, self.lengths, self.by_address):
+            each.clear()
+
 
 def _counter_on(core: Core, wanted: str | None) -> str:
     offered = [MODELLED_CYCLES, INSTRUCTIONS] if core == CORTEX_M4 else [INSTRUCTIONS]
@@ -78,7 +83,7 @@ class EmulatedBench:
         is_gate: bool = False,
         breakdown: bool = False,
     ) -> None:
-        self._least_runs = gate.LEAST_RUNS if is_gate else LEAST_RUNS
+        self._least_runs = gate.LEAST_RUNS if is_gate else _FEWEST_RUNS
         self.recorder, self.options, self._breakdown = recorder, options, breakdown
         self._counter = _counter_on(core, options.counter)
 
@@ -97,13 +102,14 @@ class EmulatedBench:
                 advance(1)
         return measured
 
-    def _probe(self) -> Probe:
+    def _probe(self, *, warm_up: bool) -> Probe:
         runs, budget = self.options.runs, self.options.budget
         arguments = {
-            "runs": runs or MOST_RUNS,
+            "runs": runs or _MOST_RUNS,
             "least_runs": runs or self._least_runs,
-            "enough": ENOUGH_INSTRUCTIONS,
+            "enough": _ENOUGH_INSTRUCTIONS,
             "budget_ns": budget and int(budget * 1e9),
+            "warm_up": int(warm_up),
         }
         return Probe("tally", arguments)
 
@@ -112,12 +118,12 @@ class EmulatedBench:
             return cortex_m4.CycleModel(artifact.path, artifact.plan.compiler).cycles
         return lambda site: site.instructions
 
-    def _rows(self, artifact: Artifact) -> dict[str, Benchmark]:
+    def _tally(self, artifact: Artifact, calls: dict[Operation, _Calls], *, warm_up: bool) -> bool:
+        """Adds to `calls`. False if it stopped for want of a warm-up."""
         options = self.options.with_scan(artifact.target.scanned)
         case, cost = honest_use(artifact.interface, options), self._cost(artifact)
-        calls: dict[Operation, _Calls] = defaultdict(_Calls)
-        loads = [Load(artifact, case)]
-        with platform_of(artifact).run(self._probe(), loads, self.options.limits) as channel:
+        probe, loads, is_steady = self._probe(warm_up=warm_up), [Load(artifact, case)], True
+        with platform_of(artifact).run(probe, loads, self.options.limits) as channel:
             for event in channel.events:
                 if event["event"] == "peak":
                     peak, latest = event, calls[case.operations[event["step"]]]
@@ -127,7 +133,18 @@ class EmulatedBench:
                     latest.lengths[artifact.interface.buffers[name].length_key].append(length)
                 elif event["event"] == "tally":
                     latest.add(peak, own_sites(artifact.path, event["data"]), cost)
-            self._warn_about(artifact, calls, printed=bool(channel.printed()))
+                elif event["event"] == "keeps_state":
+                    is_steady = False
+            if is_steady:
+                self._warn_about(artifact, calls, printed=bool(channel.printed()))
+        return is_steady
+
+    def _rows(self, artifact: Artifact) -> dict[str, Benchmark]:
+        calls: dict[Operation, _Calls] = defaultdict(_Calls)
+        if not self._tally(artifact, calls, warm_up=False):
+            for each in calls.values():
+                each.forget_costs()
+            self._tally(artifact, calls, warm_up=True)
         operations = artifact.interface.main_operations
         return {op.name: self._row(artifact, op, calls[op]) for op in operations}
 
@@ -141,7 +158,7 @@ class EmulatedBench:
             **stats.summarize([calls.counts]),
             samples=calls.counts,
             batches=[len(calls.counts)],
-            cut_short=len(calls.counts) < (self.options.runs or MOST_RUNS),
+            cut_short=len(calls.counts) < (self.options.runs or _MOST_RUNS),
             stack_bytes=calls.stack_bytes,
             heap_bytes=calls.heap_bytes,
             static_bytes=artifact.static_bytes,

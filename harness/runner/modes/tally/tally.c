@@ -4,6 +4,9 @@
  * after `enough` instructions once it has made `least_runs`. For each call it sends the stack
  * mode's events "peak" and "resized", and "tally", whose bytes are the `site` of each instruction
  * that ran or was skipped.
+ *
+ * If the first round changes what the target keeps, it may have done work that no later one does.
+ * It then ends with the event "keeps_state", unless `warm_up` has asked for a round before that.
  */
 #include "access.h"
 #include "decode.h"
@@ -140,6 +143,32 @@ static bool measure(sgs_round *round, size_t step, uint64_t seed) {
     return true;
 }
 
+/* Of static data, and each live block of the heap. */
+static uint64_t digest_of_state(void) {
+    uint64_t digest = 0;
+    size_t size = sgs_guest_ram_end() - SGS_RAM;
+    for (const uint8_t *bytes = sgs_guest_pointer(SGS_RAM); bytes;
+         bytes = sgs_guest_block_from((uintptr_t)bytes + 1, &size)) {
+        for (size_t i = 0; i < size; i++) {
+            digest =
+                bytes[i] ? sgs_random_word(digest, (uintptr_t)&bytes[i] << 8 | bytes[i]) : digest;
+        }
+    }
+    return digest;
+}
+
+/* On a seed that no run has, or one might find its key in a cache. */
+static bool warm_up(sgs_round *round) {
+    for (size_t step = 0; step < round->target->step_count; step++) {
+        sgs_round_prepare(round, step, sgs_option_u64("seed", 0) - 1);
+        sgs_round_call(round);
+        if (!sgs_round_check(round)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void sgs_run_mode(void) {
     sgs_round *round = sgs_round_create(sgs_target_load(0));
     /* Only the Cortex-M4 has IT blocks, and a model that prices unaligned accesses. */
@@ -148,12 +177,21 @@ void sgs_run_mode(void) {
     sites = calloc(site_count, sizeof *sites);
     plain_runs = calloc(site_count, sizeof *plain_runs);
     accesses = calloc(site_count, sizeof *accesses);
+    const bool warms_up = sgs_option_u64("warm_up", 0);
+    const uint64_t first_state = digest_of_state();
+    if (warms_up && !warm_up(round)) {
+        return;
+    }
     const uint64_t start = sgs_now_ns();
     for (uint64_t run = 0; run < sgs_option_u64("runs", 1); run++) {
         for (size_t step = 0; step < round->target->step_count; step++) {
             if (!measure(round, step, sgs_option_u64("seed", 0) + run)) {
                 return;
             }
+        }
+        if (run == 0 && !warms_up && digest_of_state() != first_state) {
+            sgs_emit("\"event\":\"keeps_state\"");
+            return;
         }
         const bool has_enough = run + 1 >= sgs_option_u64("least_runs", 1) &&
                                 instructions >= sgs_option_u64("enough", UINT64_MAX);
