@@ -46,22 +46,39 @@ def test_a_pass_says_what_it_tried_and_what_never_ran(tmp_path):
     typedef volatile unsigned word;
     void f(word *out, word *x, word *known) {
         *out = -(x[0] & 1);
-        if (*known == 0x12345678)
+        if (*known * *known == 0x12345678)
             *out = x[0] ^ x[1];
     }
     """
     folder, summary = functions(tmp_path, "f.c", source, {"f": KNOWN}), tmp_path / "summary.md"
     words = ("audit", folder, "--engine", "power", *on("cortex-m4"), *WEIGHT, "--runs", 1600)
     said = " ".join(sigscope(*words, "--markdown", summary).stdout.split())
-    assert "by 200 inputs" in said
+    assert re.search(r"by 2\d\d inputs", said)
     assert "3 public values. The first had 4 fixed secrets, after a search of 100" in said
     assert "Not examined: code that never ran, in f;" in said
+    assert "Passed in call: no first-order leak in the weight model at 1,600 traces" in said
+    assert "that bit in any word, if 1 in 85 of them show it" in said
+    assert re.search(r"pass 1,600 traces, 2\d\d inputs ", said)
     assert "nor in retests at 2 other public values" in summary.read_text()
     shifts = re.search(
         r"of ([\d.]+) bits in a random word.* of ([\d.]+) in its", summary.read_text()
     )
     assert float(shifts[2]) / float(shifts[1]) == pytest.approx(math.sqrt(256 / 8), rel=0.1)
     assert "f.c:6" in summary.read_text()
+
+
+def test_code_that_takes_its_shares_at_few_public_values_has_its_control_there(tmp_path):
+    source = """
+    typedef volatile unsigned word;
+    void gated(word *out, word *x, word *known) { if (*known % 16 == 3) *out = x[0]; }
+    void idle(word *out, word *x, word *known) { if (*known % 16 == 3) *out = 1; }
+    """
+    folder = functions(tmp_path, "f.c", source, {"gated": KNOWN, "idle": KNOWN})
+    rows = power_by_function(folder, *WEIGHT, "--runs", 640, status=3)
+    assert verdicts(rows) == {"gated": "pass", "idle": "inconclusive"}
+    assert rows["gated"].power.t == 0
+    assert rows["gated"].power.unmasked_t > rows["gated"].power.threshold
+    assert "even with the masks off" in rows["idle"].reason
 
 
 def test_a_screen_sees_one_bit_nine_times_in_ten():

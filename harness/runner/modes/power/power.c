@@ -9,15 +9,17 @@
  * one seed, and its masks from another: the buffers in `masks`, all shares but the first, and what
  * the target marks.
  *
- * With the argument `scouts` it does what scout.h says instead.
+ * With the argument `scout` or `sweep` it does what scout.h or sweep.h says instead.
  */
 #include "marks.h"
+#include "public_inputs.h"
 #include "public_values.h"
 #include "random.h"
 #include "ruled_sites.h"
 #include "rules.h"
 #include "runner.h"
 #include "scout.h"
+#include "sweep.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -36,7 +38,7 @@ typedef struct {
 static sgs_round *calls;
 static const sgs_recording *recording;
 static sgs_buffers masks;
-static uint64_t public_seed;
+static sgs_public_choice public;
 static bool has_weight, has_distance, result_is_public;
 static uint8_t *reference_inputs, *own_inputs;
 
@@ -140,13 +142,13 @@ static bool refuses_pattern(const order *wanted) {
     return wanted->pattern && calls->step->must_return && calls->status != calls->step->returns;
 }
 
-static bool lead_up(const order *wanted) {
+static bool lead_up(const order *wanted, sgs_instruction_observer *observer) {
     const sgs_target *target = calls->target;
     for (size_t step = 0; step < sgs_last_step(target); step++) {
         prepare(step, wanted);
-        sgs_round_fill(calls, calls->step->fills & ~target->secrets, public_seed);
+        sgs_fill_public_inputs(calls, public);
         draw_masks(calls->step->fills);
-        sgs_guest_observe((sgs_guest_observer){.mark = on_mark});
+        sgs_guest_observe((sgs_guest_observer){.instruction = observer, .mark = on_mark});
         sgs_round_call(calls);
         sgs_guest_observe((sgs_guest_observer){0});
         if (refuses_pattern(wanted)) {
@@ -163,6 +165,7 @@ static bool lead_up(const order *wanted) {
 static void set_inputs(void) {
     const sgs_buffers reads = calls->step->reads;
     if (role == SGS_REFERENCE_CALL) {
+        sgs_fill_public_inputs(calls, public);
         sgs_round_save(calls, reads, reference_inputs);
     }
     sgs_round_save(calls, reads, own_inputs);
@@ -198,7 +201,7 @@ static bool make_call(sgs_call_role next, const order *wanted) {
     role = next;
     mask_seed = wanted->mask_seed;
     mask_draws = 0;
-    if (!lead_up(wanted)) {
+    if (!lead_up(wanted, NULL)) {
         return false;
     }
     prepare(sgs_last_step(calls->target), wanted);
@@ -257,39 +260,66 @@ static bool marked_masks_reach_output(const order *reference) {
 }
 
 static order reference_order(void) {
-    return (order){.secret_seed = public_seed, .mask_seed = ~public_seed};
+    return (order){.secret_seed = public.seed, .mask_seed = ~public.seed};
 }
 
-/* The reference call of a later seed, as public_case() of scout.py counts them. */
-static void make_scouting_call(uint32_t number, uint64_t mask_salt,
-                               void (*instruction)(uint32_t, uint32_t)) {
-    public_seed = (sgs_option_u64("seed", 0) + number) & INT64_MAX;
+/* It is the reference call of these public values. */
+static void make_scouting_call(sgs_public_choice choice, uint64_t mask_salt,
+                               sgs_instruction_observer *earlier, sgs_instruction_observer *last) {
+    public = choice;
     const order wanted = reference_order();
     mask_seed = wanted.mask_seed ^ mask_salt << 32;
     mask_draws = 0;
-    lead_up(&wanted);
+    lead_up(&wanted, earlier);
     prepare(sgs_last_step(calls->target), &wanted);
+    sgs_fill_public_inputs(calls, public);
     draw_masks(calls->step->reads);
-    sgs_guest_observe((sgs_guest_observer){.instruction = instruction, .mark = on_mark});
+    sgs_guest_observe((sgs_guest_observer){.instruction = last, .mark = on_mark});
     sgs_round_call(calls);
     sgs_guest_observe((sgs_guest_observer){0});
     require_valid();
 }
 
-static void lay_out(void) {
+static void make_reference_call(void) {
     const order reference = reference_order();
     make_call(SGS_REFERENCE_CALL, &reference);
     sgs_emit_bytes("points", recording->points, recording->count * sizeof *recording->points);
-    sgs_report_marks();
-    sgs_rules_report();
-    sgs_report_objects();
-    const uint64_t end = recording->end;
-    const bool masks_are_coins = has_met_masks && marked_masks_reach_output(&reference);
+}
+
+static void make_pilot_calls(void) {
     for (uint64_t i = 0; sgs_public_exists() && i < PILOTS; i++) {
-        const uint64_t seed = sgs_random_word(~public_seed, i);
+        const uint64_t seed = sgs_random_word(~public.seed, i);
         make_call(SGS_PILOT_CALL, &(order){.secret_seed = seed, .mask_seed = ~seed});
     }
     sgs_public_settle(recording);
+}
+
+static void make_traced_call(order wanted) {
+    while (!make_call(SGS_TRACED_CALL, &wanted)) {
+        wanted.pattern = 0;
+    }
+}
+
+static void lay_out_for_sweep(sgs_public_choice choice) {
+    public = choice;
+    make_reference_call();
+    make_pilot_calls();
+}
+
+static void trace_for_sweep(uint64_t secret_seed, bool is_zero, uint64_t masks_seed) {
+    make_traced_call(
+        (order){.secret_seed = secret_seed, .mask_seed = masks_seed, .pattern = is_zero});
+}
+
+static void lay_out(void) {
+    make_reference_call();
+    sgs_report_marks();
+    sgs_rules_report();
+    sgs_report_objects();
+    const order reference = reference_order();
+    const uint64_t end = recording->end;
+    const bool masks_are_coins = has_met_masks && marked_masks_reach_output(&reference);
+    make_pilot_calls();
     sgs_emit("\"event\":\"ready\",\"end\":%" PRIu64 ",\"total\":%" PRIu64 ",\"masks_are_coins\":%d",
              end, recording->total, masks_are_coins);
 }
@@ -308,9 +338,7 @@ static void serve(void) {
         order *orders = calloc(count, sizeof *orders);
         sgs_receive(orders, count * sizeof *orders);
         for (order *each = orders; each < orders + count; each++) {
-            while (!make_call(SGS_TRACED_CALL, each)) {
-                each->pattern = 0;
-            }
+            make_traced_call(*each);
             write_samples(samples + each->slot * recording->count * (has_weight + has_distance));
         }
         free(orders);
@@ -323,7 +351,7 @@ void sgs_run_mode(void) {
     const size_t input_bytes = sgs_saved_bytes(target, target->steps[sgs_last_step(target)].reads);
     calls = sgs_round_create(target);
     masks = sgs_option_u64("masks", 0);
-    public_seed = sgs_option_u64("seed", 0);
+    public = (sgs_public_choice){sgs_option_u64("seed", 0), sgs_option_u64("public_pattern", 0)};
     has_weight = sgs_option_u64("weight", 0);
     has_distance = sgs_option_u64("distance", 0);
     result_is_public = sgs_option_u64("public_result", 0);
@@ -331,11 +359,16 @@ void sgs_run_mode(void) {
     own_inputs = calloc(input_bytes + 1, 1);
     sgs_rules_open(target, (sgs_observer){.secret = on_secret, .declassify = sgs_public_pin});
     recording = sgs_recording_open(sgs_option_u64("first", 0), sgs_option_u64("points", 0));
-    if (sgs_option("scouts", 0)) {
+    if (sgs_option("scout", 0)) {
         sgs_scout(make_scouting_call);
         return;
     }
     sgs_ruled_sites_open();
+    if (sgs_option("sweep", 0)) {
+        sgs_sweep(&(sgs_sweep_calls){recording, has_weight, has_distance, lay_out_for_sweep,
+                                     trace_for_sweep});
+        return;
+    }
     lay_out();
     serve();
 }

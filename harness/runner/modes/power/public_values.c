@@ -33,7 +33,20 @@ static void *zeroed(size_t count, size_t size) {
     return memory;
 }
 
+static void forget_reference(void) {
+    if (sgs_public_exists()) {
+        free(seen);
+        free(parts);
+        free(copies);
+        free(reference_values);
+    }
+    pinned_bytes = copy_count = 0;
+}
+
 void sgs_public_start(sgs_call_role next) {
+    if (next == SGS_REFERENCE_CALL) {
+        forget_reference();
+    }
     role = next;
     position = 0;
     pinned = pinned ? pinned : zeroed(MOST_BYTES, 1);

@@ -13,7 +13,8 @@
 /* In a free call, nothing is pinned. */
 typedef enum { SGS_REFERENCE_CALL, SGS_FREE_CALL, SGS_PILOT_CALL, SGS_TRACED_CALL } sgs_call_role;
 
-/* Brackets each call. The reference comes first, and then the pilots, if anything was public. */
+/* Brackets each call. The reference comes first, and then the pilots, if anything was public.
+ * Once they are settled, another reference starts afresh. */
 void sgs_public_start(sgs_call_role next);
 void sgs_public_stop(const sgs_recording *recording);
 void sgs_public_pin(uint8_t *bytes, size_t size);

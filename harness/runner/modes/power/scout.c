@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* With more outcomes than these, a choice is taken for data, whose every value is rare. */
+/* With more outcomes than these, a choice is data, whose every value is rare. That is for sweep.c.
+ */
 enum { FEW_OUTCOMES = 4, FEW_PATHS = 8 };
 /* An outcome that masks bring about half of the time survives them once in 256. */
 enum { REPEATS = 8 };
@@ -27,14 +28,20 @@ typedef struct {
     choice choices[]; /* the way on, and then each write */
 } visited_site;
 
+typedef struct {
+    uint64_t instructions, writes, earlier_instructions;
+} call_length;
+
+static sgs_public_choice *values;
 static visited_site **sites, *pending;
 static choice *choices;
 static uc_engine *engine;
-static uint64_t routine, enough;
+static uint64_t routine, enough, most_instructions;
 
 /* Of the call under way. Turns count repeats too. */
 static uint32_t number, turn;
-static uint64_t path, instructions;
+static uint64_t path;
+static call_length length;
 static bool is_repeat;
 
 static void *zeroed(size_t size) {
@@ -89,12 +96,25 @@ static visited_site *visit(uint32_t address) {
     return *site;
 }
 
+static void require_progress(void) {
+    if (length.instructions + length.earlier_instructions > most_instructions) {
+        sgs_guest_fault("hang", "it did not return");
+    }
+}
+
+static void on_earlier_instruction(uint32_t address, uint32_t size) {
+    (void)address, (void)size;
+    length.earlier_instructions++;
+    require_progress();
+}
+
 /* An instruction's writes are read when the next is about to run. */
 static void on_instruction(uint32_t address, uint32_t size) {
     (void)size;
     if (pending) {
         choice *at = pending->choices;
         note(at++, address);
+        length.writes += (uint64_t)(pending->writes.end - pending->writes.first);
         int name = 0;
         for (const sgs_write *each = pending->writes.first; each != pending->writes.end;
              each++, at++) {
@@ -106,15 +126,17 @@ static void on_instruction(uint32_t address, uint32_t size) {
     }
     pending = visit(address);
     path = ((path ^ path >> 29) + address) * 0x9e3779b97f4a7c15;
-    instructions++;
+    length.instructions++;
+    require_progress();
 }
 
 static void follow(sgs_scouting_call *call, uint64_t mask_salt, choice *paths) {
     turn++;
     is_repeat = mask_salt != 0;
     pending = NULL;
-    path = instructions = 0;
-    call(number, mask_salt, on_instruction);
+    path = 0;
+    length = (call_length){0};
+    call(values[number], mask_salt, on_earlier_instruction, on_instruction);
     note(paths, (uint32_t)(path >> 32));
 }
 
@@ -167,25 +189,44 @@ static void report_reached(size_t site_count) {
     free(rows);
 }
 
+static void report_constants(size_t site_count) {
+    size_t room = 0, count = 0;
+    for (const choice *at = choices; at; at = at->next) {
+        room++;
+    }
+    uint32_t(*rows)[2] = zeroed(room * sizeof *rows);
+    for (uint32_t i = 0; i < site_count; i++) {
+        const visited_site *site = sites[i];
+        for (ptrdiff_t write = 1; site && write <= site->writes.end - site->writes.first; write++) {
+            if (site->choices[write].count == 1) {
+                rows[count][0] = SGS_FLASH + 2 * i;
+                rows[count++][1] = site->choices[write].outcomes[0].value;
+            }
+        }
+    }
+    sgs_emit_bytes("constants", rows, count * sizeof *rows);
+    free(rows);
+}
+
 void sgs_scout(sgs_scouting_call *call) {
-    const uint32_t scouts = (uint32_t)sgs_option_u64("scouts", 1);
+    uint32_t scouts;
+    values = sgs_receive_public_choices(&scouts);
     const size_t site_count = (sgs_guest_flash_end() - SGS_FLASH) / 2 + 1;
     static choice paths;
     enlist(&paths, FEW_PATHS);
     routine = sgs_option_u64("routine", 0);
     enough = sgs_option_u64("enough", 0);
+    most_instructions = sgs_option_u64("most_instructions", UINT64_MAX);
     engine = sgs_guest_engine();
     sites = (visited_site **)zeroed(site_count * sizeof *sites);
-    uint32_t longest = 0;
-    uint64_t most_instructions = 0;
+    call_length *lengths = zeroed(scouts * sizeof *lengths);
     for (number = 0; number < scouts; number++) {
         follow(call, 0, &paths);
-        if (instructions > most_instructions) {
-            most_instructions = instructions;
-            longest = number;
-        }
+        lengths[number] = length;
     }
     report_reached(site_count);
+    report_constants(site_count);
     report_rare(call, scouts, &paths);
-    sgs_emit_bytes("longest", &longest, sizeof longest);
+    sgs_emit_bytes("lengths", lengths, scouts * sizeof *lengths);
+    free(lengths);
 }

@@ -8,19 +8,25 @@
  * Calls are numbered from 0. The parent tests call 0 in full, and screens the next `routine` in any
  * case. A trait is *rare* if call 0 lacks it, and fewer than `enough` of those have it.
  *
- * It makes `scouts` calls, and sends three events of 32-bit words:
- *   "reached"  for each instruction that ran, its address and the first call that reached it
- *   "rare"     the first call with each rare outcome
- *   "longest"  the first call with the most instructions
+ * It receives the public values, makes a call with each, and sends these events:
+ *   "reached"    for each instruction that ran, its address and the first call that reached it
+ *   "constants"  for each write that only ever had one value, its address and that value
+ *   "rare"       the first call with each rare outcome
+ *   "lengths"    for each call, its instructions, its writes, and the instructions that led up to
+ * it The last has words of 64 bits, and the others of 32. A call that takes over
+ * `most_instructions`, if that is given, counts as one that hangs.
  */
 #ifndef SGS_POWER_SCOUT_H
 #define SGS_POWER_SCOUT_H
 
-#include <stdint.h>
+#include "public_inputs.h"
 
-/* Makes a call under the observer `instruction`. A `mask_salt` but 0 gives it other masks. */
-typedef void sgs_scouting_call(uint32_t number, uint64_t mask_salt,
-                               void (*instruction)(uint32_t address, uint32_t size));
+typedef void sgs_instruction_observer(uint32_t address, uint32_t size);
+
+/* Makes the calls that lead up to the last, and then that one. A `mask_salt` but 0 gives them other
+ * masks. */
+typedef void sgs_scouting_call(sgs_public_choice, uint64_t mask_salt,
+                               sgs_instruction_observer *earlier, sgs_instruction_observer *last);
 
 /* After sgs_recording_open(). */
 void sgs_scout(sgs_scouting_call *call);

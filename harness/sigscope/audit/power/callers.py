@@ -1,12 +1,15 @@
 """The calls under way at a point of a trace, so that a leak in memcpy has a user's line."""
 
+import functools
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sigscope.audit.power.source import TraceSource
+from sigscope.audit.power.source import TraceLayout, image_listing
 from sigscope.audit.power.writes import is_call
+from sigscope.builders.compiler import Compiler
 from sigscope.builders.locations import function_symbols, locate
 from sigscope.model.results.audit import Frame
 
@@ -14,19 +17,25 @@ Spot = tuple[int, int]
 """The latest point, or -1 if there is none, and the address of the instruction at hand."""
 
 
-def _call_points(source: TraceSource) -> NDArray[np.bool_]:
-    calls = [address for address, each in source.listing.items() if is_call(each)]
-    return np.isin(source.points["address"], calls)
+@functools.lru_cache(1)
+def _call_addresses(image: Path, compiler: Compiler) -> NDArray[np.uint32]:
+    listing = image_listing(image, compiler)
+    return np.array([address for address, each in listing.items() if is_call(each)], np.uint32)
 
 
-def latest_calls(source: TraceSource, points: NDArray[np.intp]) -> NDArray[np.uint32]:
+def _call_points(source: TraceLayout) -> NDArray[np.bool_]:
+    artifact = source.policy.artifact
+    return np.isin(source.points["address"], _call_addresses(artifact.path, artifact.plan.compiler))
+
+
+def latest_calls(source: TraceLayout, points: NDArray[np.intp]) -> NDArray[np.uint32]:
     """The address of the last call up to each point, or 0."""
     calls = np.flatnonzero(_call_points(source))
     addresses = np.append(np.uint32(0), source.points["address"][calls])
     return addresses[np.searchsorted(calls, points, "right")]
 
 
-def stacks(source: TraceSource, spots: Iterable[Spot]) -> dict[Spot, list[Frame]]:
+def stacks(source: TraceLayout, spots: Iterable[Spot]) -> dict[Spot, list[Frame]]:
     """Innermost first. A function is waiting for a call if that was its last write, since it
     cannot return without loading its return address."""
     image, addresses = source.policy.artifact.path, source.points["address"]

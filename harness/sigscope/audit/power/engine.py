@@ -18,6 +18,7 @@ from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
 from sigscope.model.errors import SigscopeError
 from sigscope.model.results.audit import Declassification
+from sigscope.model.results.audit_power import PowerDetail
 from sigscope.platforms.platform import Platform
 from sigscope.targets.manifest.audit import SkipPower
 
@@ -49,13 +50,30 @@ class PowerEngine(Engine):
         study = PowerStudy(setting, case, run.runs or DEFAULT_TRACES, 1 - RETESTS_SHARE)
         evidence = study.evidence()
         if evidence.power and evidence.finished and not is_settled(setting, evidence):
-            retests = Retests(setting, case, study, evidence.power)
-            scouting = retests.scouting()
-            evidence = retests.added_to(evidence, scouting)
+            retests = Retests(setting, case, study, evidence, evidence.power)
+            evidence = retests.evidence()
             # What was scouted counts as covered only once it has been tested too.
             if evidence.power and evidence.finished and not is_settled(setting, evidence):
-                evidence.coverage = coverage_of(artifact, case, evidence.power, scouting)
+                evidence.coverage = coverage_of(artifact, case, evidence.power, retests.selection)
+        if not (evidence.control_seen or evidence.findings or evidence.shortages):
+            evidence.blind_spots.append(
+                "its control failed: even with the masks off, no sample depends on a secret."
+            )
         yield replace(evidence, summary=_summary(evidence))
+
+
+def _rare_leaks(detail: PowerDetail) -> str:
+    """What the tests see of a leak that only some public values show."""
+    rarest = detail.rarest_leak
+    share = f"1 in {rarest:,}" if rarest and rarest > 1 else "nearly all"
+    if not detail.swept:
+        return f", if {share} of the public values show it" if rarest else ""
+    if not rarest:
+        return "; a sweep could see that bit in any word"
+    return (
+        f"; a sweep of {detail.swept:,} public values could see that bit in any word, "
+        f"if {share} of them show it"
+    )
 
 
 def _summary(evidence: Evidence) -> str | None:
@@ -75,4 +93,4 @@ def _summary(evidence: Evidence) -> str | None:
     if (noise := detail.largest_variance / WORD_VARIANCE) > _NOISIER_THAN_A_WORD:
         words += f", and of {detail.smallest_leak * math.sqrt(noise):.2g} in its noisiest sample"
     has_idle_code = evidence.coverage and evidence.coverage.unreached_bytes
-    return words + ("; some code never ran" if has_idle_code else "")
+    return words + _rare_leaks(detail) + ("; some code never ran" if has_idle_code else "")

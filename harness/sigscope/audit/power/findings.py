@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sigscope.audit.power.callers import Spot, latest_calls, stacks
 from sigscope.audit.power.moments import PairSums, TTest
-from sigscope.audit.power.source import PathsPart, TraceSource
+from sigscope.audit.power.source import PathsPart, TraceLayout, TraceSource
 from sigscope.audit.power.writes import PLACES
 from sigscope.builders.locations import finding_at, function_at
 from sigscope.model.results.audit import Finding
@@ -21,27 +21,27 @@ _NAMED_POINTS = 61
 _MOST_PAIRS = 20_000
 
 
-def instruction_text(source: TraceSource, address: int) -> str:
+def instruction_text(source: TraceLayout, address: int) -> str:
     instruction = source.listing[address]
     return f"{instruction.mnemonic} {instruction.operands}".strip()
 
 
-def _address(source: TraceSource, sample: int) -> int:
+def _address(source: TraceLayout, sample: int) -> int:
     return int(source.points["address"][sample % len(source.points)])
 
 
-def _described(source: TraceSource, sample: int) -> str:
+def _described(source: TraceLayout, sample: int) -> str:
     model, point = divmod(sample, len(source.points))
     what = "the weight of" if source.models[model] == "weight" else "the distance on"
     place = PLACES[source.points["place"][point]]
     return f"{what} {place} at `{instruction_text(source, _address(source, sample))}`"
 
 
-def _spot(source: TraceSource, sample: int) -> Spot:
+def _spot(source: TraceLayout, sample: int) -> Spot:
     return sample % len(source.points), _address(source, sample)
 
 
-def _one_for_each_line(source: TraceSource, leaks: list[tuple[int, float, str]]) -> list[Finding]:
+def _one_for_each_line(source: TraceLayout, leaks: list[tuple[int, float, str]]) -> list[Finding]:
     """Each leak is a sample, its t and its words. A line keeps its first place and largest t."""
     frames = stacks(source, (_spot(source, sample) for sample, _, _ in leaks))
     best: dict[object, tuple[float, Finding]] = {}
@@ -53,14 +53,14 @@ def _one_for_each_line(source: TraceSource, leaks: list[tuple[int, float, str]])
     return [finding for _, finding in best.values()]
 
 
-def sites_of(source: TraceSource, samples: NDArray[np.intp]) -> NDArray[np.uint64]:
+def sites_of(source: TraceLayout, samples: NDArray[np.intp]) -> NDArray[np.uint64]:
     """An instruction of memcpy is another leak for each of its callers."""
     points = samples % len(source.points)
     addresses = source.points["address"][points].astype(np.uint64)
     return np.asarray(addresses << 32 | latest_calls(source, points), np.uint64)
 
 
-def first_order_findings(source: TraceSource, test: TTest, threshold: float) -> list[Finding]:
+def first_order_findings(source: TraceLayout, test: TTest, threshold: float) -> list[Finding]:
     """In the order in which they ran, since the first is often the cause of the others."""
     samples = np.flatnonzero(test.t > threshold)
     points, sites = samples % len(source.points), sites_of(source, samples)
@@ -75,7 +75,7 @@ def first_order_findings(source: TraceSource, test: TTest, threshold: float) -> 
 
 
 def second_order_findings(
-    source: TraceSource, sums: PairSums, test: TTest, threshold: float
+    source: TraceLayout, sums: PairSums, test: TTest, threshold: float
 ) -> list[Finding]:
     """Each is at the later instruction of a pair."""
     leaking = np.flatnonzero(test.t > threshold)
@@ -92,7 +92,7 @@ def second_order_findings(
     return _one_for_each_line(source, leaks)
 
 
-def parting_finding(source: TraceSource, parting: PathsPart) -> Finding:
+def parting_finding(source: TraceLayout, parting: PathsPart) -> Finding:
     numbers, number = source.points["instruction"], parting.instruction - source.first_instruction
     is_in_window = len(numbers) and 0 <= number <= numbers[-1]
     point = int(np.searchsorted(numbers, number, "right")) - 1 if is_in_window else -1
@@ -101,7 +101,7 @@ def parting_finding(source: TraceSource, parting: PathsPart) -> Finding:
     return finding_at("power", frames, f"the traces are unequal, as their paths part at `{words}`")
 
 
-def _function_name(source: TraceSource, address: int) -> str | None:
+def _function_name(source: TraceLayout, address: int) -> str | None:
     name = function_at(source.policy.artifact.path, address)
     return "(sigscope)" if re.fullmatch(r"call_\d+|sigscope_call", name or "") else name
 

@@ -1,41 +1,50 @@
 """Runs many public values once each. harness/runner/modes/power/scout.h is the other end."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sigscope.audit.power.public_choices import PublicChoice, encoded
 from sigscope.audit.power.source import power_runner
 from sigscope.audit.power.windows import PowerSetting
 from sigscope.model.case import Case
-from sigscope.platforms.platform import named
-
-
-def public_case(first: Case, number: int) -> Case:
-    """Public values are numbered from the first test's."""
-    return replace(first, seed=(first.seed + number) % 2**63)
 
 
 @dataclass(frozen=True)
 class Scouting:
-    count: int
-    reached: set[int]
-    """The addresses of the instructions that ran."""
-    with_new_code: set[int]
-    """The public values, but for 0, that were the first to reach some instruction."""
-    unusual: set[int]
-    """Those, and the first with each rare outcome or the longest path."""
+    choices: Sequence[PublicChoice]
+    reached: dict[int, PublicChoice]
+    """By the address of each instruction that ran, the first to reach it."""
+    constants: list[tuple[int, int]]
+    """The address of each write that only ever had one value, and that value."""
+    unusual: set[PublicChoice]
+    """The first with each rare outcome, and with the longest path."""
+    writes: NDArray[np.uint64]
+    """For each choice."""
+    costs: NDArray[np.uint64]
+    """For each choice, the instructions of its call and of those that lead up to it."""
 
 
-def scout(setting: PowerSetting, case: Case, count: int, *, routine: int, enough: int) -> Scouting:
-    """An outcome is rare if fewer than `enough` of the `routine` values after the first have it."""
-    arguments = {"scouts": count, "routine": routine, "enough": enough}
-    with power_runner(setting.policy, setting.platform, case, **arguments) as channel:
-        events = list(channel.events)
+def scout(
+    setting: PowerSetting, case: Case, choices: Sequence[PublicChoice], **arguments: int
+) -> Scouting:
+    with power_runner(setting.policy, setting.platform, case, scout=1, **arguments) as channel:
+        channel.send(encoded(choices))
+        events = {event["event"]: event for event in channel.events}
 
-    def words(kind: str) -> NDArray[np.uint32]:
-        return np.frombuffer(named(events, kind)[0]["data"], np.uint32)
+    def rows(
+        kind: str, width: int, word: type[np.unsignedinteger] = np.uint32
+    ) -> NDArray[np.uint64]:
+        return np.frombuffer(events[kind]["data"], word).reshape(-1, width).astype(np.uint64)
 
-    addresses, firsts = words("reached").reshape(-1, 2).T.tolist()
-    unusual = {*firsts, *words("rare").tolist(), *words("longest").tolist()}
-    return Scouting(count, set(addresses), set(firsts) - {0}, unusual - {0})
+    instructions, writes, earlier = rows("lengths", 3, np.uint64).T
+    return Scouting(
+        choices,
+        {address: choices[first] for address, first in rows("reached", 2).tolist()},
+        rows("constants", 2).tolist(),
+        {choices[each] for each in (*rows("rare", 1).ravel(), instructions.argmax())},
+        writes,
+        instructions + earlier,
+    )

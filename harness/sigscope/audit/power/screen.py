@@ -24,6 +24,8 @@ from sigscope.model.case import Case
 
 LOOKS = ((1, 0.1), (3, 0.001))
 """The traces so far, in units of the first look's, and at most how often sound code goes on."""
+SCREEN_HITS = 0.9
+"""How often one round, and the full test after it, see the leak that they are sized for."""
 _MISSES = 0.095
 """Of one in ten. The rest is the full test's."""
 _STREAM = 1

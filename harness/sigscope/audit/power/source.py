@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from sigscope.audit.policy import Policy
 from sigscope.audit.power import writes
+from sigscope.audit.power.public_choices import PatternedCase
 from sigscope.audit.probes import secret_probe
 from sigscope.builders.compiler import Compiler
 from sigscope.host import paths
 from sigscope.model.case import Case
 from sigscope.platforms import wire
-from sigscope.platforms.emulator.listing import thumb_listing
+from sigscope.platforms.emulator.listing import ThumbInstruction, thumb_listing
 from sigscope.platforms.platform import Channel, Event, Load, Platform, named
 
 FIXED_SECRETS = 4
@@ -76,51 +77,37 @@ def power_runner(
 ) -> Iterator[Channel]:
     artifact, interface = policy.artifact, policy.artifact.interface
     coins = (name for name, buffer in interface.buffers.items() if buffer.fill == "coins")
+    arguments["public_pattern"] = case.public_pattern if isinstance(case, PatternedCase) else 0
     probe = secret_probe("power", policy, case, masks=wire.set_of(interface, coins), **arguments)
     with platform.run(probe, [Load(artifact, case)], policy.options.run.limits) as channel:
         channel.send(_table(artifact.path, artifact.plan.compiler))
         yield channel
 
 
-class TraceSource(ExitStack):
-    """Of one window of an operation's instructions. Use in a `with` block, and start() first.
+class TraceLayout:
+    """What the samples are, in one window of an operation's instructions."""
 
-    Each `stream` has secrets and masks of its own.
-    """
-
-    def __init__(self, policy: Policy, case: Case, first_instruction: int, stream: int) -> None:
-        super().__init__()
+    def __init__(self, policy: Policy, case: Case, first_instruction: int) -> None:
         self.policy, self.case, self.models = policy, case, policy.options.power.leakage
         self.first_instruction = first_instruction
-        self.listing = image_listing(policy.artifact.path, policy.artifact.plan.compiler)
         self.events: list[Event] = []
-        """Of the reference call."""
-        self._random = np.random.default_rng([case.seed, first_instruction, stream])
-        self.fixed = self.random_secrets(FIXED_SECRETS)
-        """The last is zero, which is often the most telling."""
-        self.fixed[-1, 1] = _ZEROS
+        """From the reference call on."""
 
-    def start(self, platform: Platform) -> None:
-        file = self.enter_context(
-            tempfile.NamedTemporaryFile(prefix="traces-", dir=paths.cache_dir())  # noqa: SIM115
-        )
-        file.truncate(_BATCH_BYTES)
-        self._shared = np.memmap(file.name, np.uint8, "r").view(np.ndarray)
-        runner = power_runner(
-            self.policy,
-            platform,
-            self.case,
-            samples=file.name,
-            first=self.first_instruction,
-            points=_WINDOW_SAMPLES // len(self.models),
-            public_result=int(self.case.operation.has_public_result),
+    @property
+    def listing(self) -> dict[int, ThumbInstruction]:
+        return image_listing(self.policy.artifact.path, self.policy.artifact.plan.compiler)
+
+    @property
+    def runner_arguments(self) -> dict[str, int]:
+        return {
+            "first": self.first_instruction,
+            "points": _WINDOW_SAMPLES // len(self.models),
+            "public_result": int(self.case.operation.has_public_result),
             **dict.fromkeys(self.models, 1),
-        )
-        self._channel = self.enter_context(runner)
-        self._ready = self._await("ready")
+        }
 
-    def _await(self, kind: str) -> Event:
-        while (event := next(self._channel.events))["event"] not in (kind, "parted"):
+    def await_event(self, channel: Channel, kind: str) -> Event:
+        while (event := next(channel.events))["event"] not in (kind, "parted"):
             self.events.append(event)
         if event["event"] == "parted":
             raise PathsPart(event["address"], event["after"] - 1)
@@ -134,6 +121,30 @@ class TraceSource(ExitStack):
     @property
     def width(self) -> int:
         return len(self.points) * len(self.models)
+
+
+class TraceSource(TraceLayout, ExitStack):
+    """Use in a `with` block, and start() first. Each `stream` has secrets and masks of its own."""
+
+    def __init__(self, policy: Policy, case: Case, first_instruction: int, stream: int) -> None:
+        TraceLayout.__init__(self, policy, case, first_instruction)
+        ExitStack.__init__(self)
+        self._random = np.random.default_rng([case.seed, first_instruction, stream])
+        self.fixed = self.random_secrets(FIXED_SECRETS)
+        """The last is zero, which is often the most telling."""
+        self.fixed[-1, 1] = _ZEROS
+
+    def start(self, platform: Platform) -> None:
+        file = self.enter_context(
+            tempfile.NamedTemporaryFile(prefix="traces-", dir=paths.cache_dir())  # noqa: SIM115
+        )
+        file.truncate(_BATCH_BYTES)
+        self._shared = np.memmap(file.name, np.uint8, "r").view(np.ndarray)
+        runner = power_runner(
+            self.policy, platform, self.case, samples=file.name, **self.runner_arguments
+        )
+        self._channel = self.enter_context(runner)
+        self._ready = self.await_event(self._channel, "ready")
 
     @property
     def end_instruction(self) -> int:
@@ -168,7 +179,7 @@ class TraceSource(ExitStack):
         orders[:, 2] = self._seeds(count) if with_masks else 0
         # Shuffled, so that nothing which one call leaves to the next can tell the groups apart.
         self._channel.send(np.uint64(count).tobytes() + self._random.permutation(orders).tobytes())
-        self._await("traced")
+        self.await_event(self._channel, "traced")
         return self._shared[: count * self.width].reshape(count, self.width)
 
     def batches(self, first: int, end: int, *, with_masks: bool = True) -> Iterator[TraceBatch]:

@@ -85,6 +85,13 @@ class PowerStudy:
         )
 
     @property
+    def has_public_inputs(self) -> bool:
+        """That are random bytes of the harness's."""
+        buffers = self._policy.artifact.interface.buffers
+        inputs = (buffers[name] for each in self._case.operations for name in each.inputs)
+        return any(each.fill == "drawn" and not each.secret for each in inputs)
+
+    @property
     def _may_be_short(self) -> bool:
         """It may stop at its part of the budget, if it could see one bit by then."""
         return not (self._policy.options.run.runs or self._suspicion)
@@ -173,10 +180,19 @@ class PowerStudy:
     def _fall_short(self, what: str) -> None:
         self._evidence.shortages.append(self._setting.budget.shortage(what))
 
+    def _control_fails(self, source: TraceSource) -> bool:
+        control = self._test(source, SampleSums(source.width, self._wanted), with_masks=False)
+        self._unmasked_t, self._evidence.control_seen = control.test.largest, control.leaks
+        return not control.leaks
+
+    def unmasked_t(self) -> float | None:
+        """Runs the control alone. None if it sees no leak."""
+        walk_windows(self._setting, self._case, self._evidence, self._control_fails)
+        return self._unmasked_t if self._evidence.control_seen else None
+
     def _examine_window(self, source: TraceSource) -> bool:
         if not self._evidence.control_seen:
-            control = self._test(source, SampleSums(source.width, self._wanted), with_masks=False)
-            self._unmasked_t, self._evidence.control_seen = control.test.largest, control.leaks
+            self._control_fails(source)
         if self._suspicion:
             source.fixed[:1], searched = self._suspicion.secret, 0
         elif searched := search.candidate_count(source, self._wanted):
@@ -222,12 +238,7 @@ class PowerStudy:
         walk_windows(self._setting, self._case, self._evidence, self._examine_window)
         if not self._details:
             return self._evidence
-        if not (self._evidence.control_seen or self._evidence.findings):
-            self._evidence.blind_spots.append(
-                "its control failed: even with the masks off, no sample depends on a secret."
-            )
-        detail = _whole(self._details)
-        return replace(self._evidence, power=detail)
+        return replace(self._evidence, power=_whole(self._details))
 
 
 def _whole(windows: list[PowerDetail]) -> PowerDetail:

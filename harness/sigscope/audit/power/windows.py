@@ -22,6 +22,8 @@ from sigscope.targets.manifest.audit import (
     PublicVariable,
 )
 
+UNEQUAL_TRACES = "unequal traces cannot be compared further."
+
 _MOST_PAIRED = 2048
 
 
@@ -62,7 +64,7 @@ def walk_windows(
                 goes_on = examine(source)
             except PathsPart as parting:
                 evidence.findings.append(findings.parting_finding(source, parting))
-                evidence.blind_spots.append("unequal traces cannot be compared further.")
+                evidence.blind_spots.append(UNEQUAL_TRACES)
                 return
         first = source.end_instruction
         evidence.finished = first == source.total_instructions

@@ -36,9 +36,9 @@ class PowerDetail(Stored):
     smallest_leak: float
     """The shift in a random word's mean, in bits, that it would have seen nine times in ten,
     at the public value where it saw least."""
-    largest_variance: float = 8
+    largest_variance: float
     """Of any sample. A random word's is 8, and the leak that is seen grows with its root."""
-    fixed_secrets: int = 4
+    fixed_secrets: int
     searched_secrets: int = 0
     """From how many secrets the most telling was picked, to be one of the fixed ones."""
     retests: int = 0
@@ -47,5 +47,10 @@ class PowerDetail(Stored):
     """The fewest fixed secrets at any of them."""
     retest_search: int = 0
     """The smallest search for a secret, among those of them that reached new code."""
+    swept: int = 0
+    """The public values at which it looked at every bit of every sample. The first is one."""
+    rarest_leak: int | None = None
+    """It would have seen, nine times in ten, a leak that one random public value in so many shows:
+    an unmasked bit if it swept, or else the smallest leak. None if there are no public values."""
     second_order_t: float | None = None
     stretches: list[PowerStretch] = []

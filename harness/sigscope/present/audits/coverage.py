@@ -107,7 +107,19 @@ def coverage_lists(results: Results) -> list[Listing]:
             tested = dict.fromkeys(
                 _tested(row.op, row.power) for row in rows if row.coverage and row.power
             )
-            lines = (_binary(results, rows), _reached(rows), *tested, _trust(rows), unexamined)
+            passed = dict.fromkeys(
+                f"Passed in {row.op}: {row.summary}."
+                for row in rows
+                if row.power and row.verdict == "pass"
+            )
+            lines = (
+                _binary(results, rows),
+                _reached(rows),
+                *tested,
+                *passed,
+                _trust(rows),
+                unexamined,
+            )
             lists.append(
                 Listing(f"What the {audit} of {target} covered:", list(map(ListItem, lines)))
             )

@@ -21,12 +21,22 @@ def _title(results: Results, row: Audit) -> str:
     return builds.title_with_options(row.target, results.build_of(row))
 
 
+def _tried(row: Audit) -> str:
+    """What a pass of the power engine claims takes sentences, which the coverage has."""
+    if not (detail := row.power):
+        return row.summary or ""
+    if row.verdict != "pass":
+        return f"{detail.traces:,} traces, t = {max(detail.t, detail.second_order_t or 0):,.1f}"
+    inputs = max(detail.swept, detail.retests + 1)
+    return f"{detail.traces:,} traces" + f", {inputs:,} inputs" * (inputs > 1)
+
+
 def verdict_table(results: Results, columns: Sequence[str] = COLUMNS) -> Table:
     """`columns` may give another order."""
     rows, notes = [], []
     for row in (row for row in results.audits if not row.cell):
         words = (_title(results, row), row.backend or "", row.engine, row.op)
-        all_cells: list[TableCell] = [*words, cells.verdict(row.verdict), row.summary or ""]
+        all_cells: list[TableCell] = [*words, cells.verdict(row.verdict), _tried(row)]
         rows.append([all_cells[COLUMNS.index(column)] for column in columns])
         if phrases := builds.usage_phrases(results.build_of(row)):
             notes.append(f"{row.target}: {', '.join(phrases)}")
