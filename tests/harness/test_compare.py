@@ -82,6 +82,7 @@ def test_unlike_counters_are_refused(tmp_path, first, second):
     ("ratio", "spread", "status", "words"),
     [
         (1.0, 0.002, 0, "no detectable change"),
+        (1.004, 0.0001, 0, "no detectable change"),
         (1.02, 0.002, 0, "2.0% slower"),
         (0.25, 0.02, 0, "4.00 times faster"),
         (0.8, 0.002, 0, "25.0% faster"),
@@ -99,6 +100,12 @@ def test_the_gate_passes_only_what_the_interval_clears(tmp_path, ratio, spread, 
     fields = {"samples": samples, "batches": [4] * len(steps)}
     new = result_file(tmp_path / "new.json", {"x": 1e6 * ratio}, **fields)
     assert words in sigscope("compare", old, new, "--fail-if-slower", "3%", status=status).stdout
+
+
+def test_a_limit_that_times_cannot_resolve_is_named(tmp_path):
+    same = result_file(tmp_path / "same.json", {"x": 10**6})
+    finished = sigscope("compare", same, same, "--fail-if-slower", "0.2%", status=3)
+    assert "--counter instructions" in " ".join(finished.stdout.split())
 
 
 @pytest.mark.parametrize("limit", ["0.03", "fast", "-3%"])

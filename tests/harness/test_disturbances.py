@@ -128,9 +128,9 @@ def test_a_ratio_from_a_shared_core_is_not_given_with_confidence():
             **fields, samples=[cost] * 20, batches=[2] * 10, disturbances={"shared_core": shared}
         )
 
-    assert ratio_of(side(1000, 0), side(390, 0)).low == 0.39
+    assert ratio_of(side(1000, 0), side(390, 0)).low == pytest.approx(0.39 / 1.005)
     assert ratio_of(side(1000, 20), side(390, 20)).low < 0.26
-    assert ratio_of(side(1000, 20), side(1000, 20)).high == 1
+    assert ratio_of(side(1000, 20), side(1000, 20)).high == 1.005
 
 
 def stored(path, **disturbances):

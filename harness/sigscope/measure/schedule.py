@@ -158,6 +158,8 @@ def interleave(
                 for each, share in shares.items()
                 if share and not each.failure and len(readings[each].batches) == number
             ]
+            # The process that starts first is given the pages that the last pass freed last.
+            random.Random(seed).shuffle(due)
             for first in range(0, len(due), _MOST_WORKERS):
                 _run_pass(
                     dict(due[first : first + _MOST_WORKERS]), readings, schedule, siblings, advance

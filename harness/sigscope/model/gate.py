@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from sigscope.model import units
-from sigscope.model.ratio import Pair
+from sigscope.model.ratio import LASTING_BIAS, Pair
 from sigscope.model.results.comparison import Comparison
 from sigscope.model.results.figures import KernelWork
 from sigscope.model.results.file import Benchmark, Build
@@ -112,6 +112,8 @@ def judge_time(pair: Pair, allowed: float) -> None:
         return
     if row.high > limit:
         row.verdict = "fail" if row.ratio > limit and row.low > 1 else "inconclusive"
+        if row.verdict == "inconclusive" and not a.is_exact and limit <= LASTING_BIAS:
+            row.reason = "times do not resolve so small a limit. Use --counter instructions"
         return
     uncounted = dict((_beside_instructions if a.is_exact else _beside_cycles)(a, b, limit))
     # One more system call can do any amount of work, so no price clears it.

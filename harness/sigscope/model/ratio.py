@@ -8,6 +8,9 @@ from sigscope.model.results.comparison import Comparison
 from sigscope.model.results.file import Benchmark
 
 _SIBLING_EFFECT = 0.5
+LASTING_BIAS = 1.005
+"""What favours one side in every pass, such as where its file lies in memory, leaves no spread
+between the passes. So an interval of times is this much wider at each end."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,13 @@ def _batches(row: Benchmark) -> stats.Batches:
     return stats.split(row.samples, row.batches)
 
 
-def _allowing_for_siblings(ratio: stats.Ratio, a: Benchmark, b: Benchmark) -> stats.Ratio:
+def _allowing_for_bias(ratio: stats.Ratio, a: Benchmark, b: Benchmark) -> stats.Ratio:
     """A busy sibling slows wide code more than narrow code, in every pass alike. So the more the
     two sides differ, the more it can have moved their ratio: from 0.26 to 0.39 in one case."""
     shared = max(a.share_on_shared_core, b.share_on_shared_core)
-    if not shared or ratio.low is None or ratio.high is None:
+    if a.is_exact or ratio.low is None or ratio.high is None:
         return ratio
-    factor = math.exp(_SIBLING_EFFECT * shared * abs(math.log(ratio.value)))
+    factor = LASTING_BIAS * math.exp(_SIBLING_EFFECT * shared * abs(math.log(ratio.value)))
     return stats.Ratio(ratio.value, ratio.low / factor, ratio.high * factor)
 
 
@@ -51,7 +54,7 @@ def ratio_of(a: Benchmark, b: Benchmark, *, paired: bool = True) -> stats.Ratio:
     ratio = together or stats.unpaired_ratio(_batches(a), _batches(b))
     if a.is_exact and paired and ratio.low is None:
         return stats.Ratio(ratio.value, ratio.value, ratio.value)  # one round, counted exactly
-    return _allowing_for_siblings(ratio, a, b)
+    return _allowing_for_bias(ratio, a, b)
 
 
 def change_in_words(row: Comparison) -> str:
