@@ -4,7 +4,7 @@ What lies past the end of a secret is never marked, so no engine's silence would
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from functools import cache
 
 from sigscope.audit.generators import with_generators
 from sigscope.audit.trials import messages
@@ -56,16 +56,12 @@ def overruns(artifact: Artifact, case: Case, run: Callable[[Guards], object]) ->
             )
 
 
-_found: dict[tuple[Path, Case], list[str]] = {}
-
-
-def usual_overruns(artifact: Artifact, case: Case, limits: Limits) -> list[str]:
+@cache
+def usual_overruns(artifact: Artifact, case: Case, limits: Limits) -> tuple[str, ...]:
     """The target's own crash or hang shows here too, under the user's limits."""
 
     def run(guards: Guards) -> None:
         probe = with_generators(Probe("once", {"guarded": guards}))
         observe(platform_of(artifact), probe, [Load(artifact, case)], limits)
 
-    if (artifact.path, case) not in _found:
-        _found[artifact.path, case] = list(overruns(artifact, case, run))
-    return _found[artifact.path, case]
+    return tuple(overruns(artifact, case, run))

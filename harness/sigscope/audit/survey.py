@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 
 from sigscope.audit.generators import WithGenerators
 from sigscope.builders.artifact import Artifact
@@ -28,16 +28,8 @@ class Survey:
     """The parts of the interface's key that repeat a public output of the same operation."""
 
 
-_surveys: dict[tuple[Path, RunOptions], Survey] = {}
-
-
+@cache
 def survey_of(artifact: Artifact, options: RunOptions) -> Survey:
-    if (artifact.path, options) not in _surveys:
-        _surveys[artifact.path, options] = _survey(artifact, options)
-    return _surveys[artifact.path, options]
-
-
-def _survey(artifact: Artifact, options: RunOptions) -> Survey:
     interface = artifact.interface
     drawing = [op for op in interface.operations if not interface.secrets(op.inputs)]
     drawing = [

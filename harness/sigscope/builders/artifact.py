@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sigscope.builders import cross, elf
@@ -28,7 +28,7 @@ _OPENS_FILES = re.compile(r"^_*(f?open|openat)(64)?(_2)?$|basic_(filebuf|i?fstre
 
 @dataclass(frozen=True)
 class Artifact:
-    plan: BuildPlan
+    plan: BuildPlan = field(hash=False)
     path: Path
     """In the cache, and named by the digest of its content."""
 
