@@ -57,6 +57,46 @@ UNTAKEN = r"""
 """
 
 
+# In assembly, so that no compiler makes another instruction of it.
+SELECTED = r"""
+    const uint64_t word = *(const volatile uint64_t *)input, square = word * word;
+    static const uint8_t zeros[8];
+    static volatile int setting;
+#define CHOSEN(code, value, first, other) ({ uint64_t x = (uint64_t)(first); \
+    __asm__("cmp $54321, %1; " code : "+&r"(x) : "r"(value), "r"((uint64_t)(other)) : "cc"); x; })
+    const uint64_t moved = CHOSEN("cmove %2, %0", square, 0, secret[0]);
+    sink = table[moved]; /* LEAK: address */
+    const uint8_t *pointer = (uint8_t *)CHOSEN("cmovne %2, %0", square, secret, zeros);
+    sink = table[*pointer]; /* LEAK: address */
+    const volatile uint8_t pair[2] = {0, secret[1]};
+    const uint8_t by_flag = pair[CHOSEN("sete %b0", square, 0, 0)];
+    sink = table[by_flag]; /* LEAK: address */
+    const uint8_t by_mask = pair[CHOSEN("sbb %0, %0", square | 1ULL << 40, 0, 0) & 1];
+    sink = table[by_mask]; /* LEAK: address */
+    const uint64_t skipped = CHOSEN("je 1f; xor %0, %0; 1:", square, secret[2], 0);
+    sink = table[skipped]; /* LEAK: address */
+    uint32_t blended;
+    __asm__("movd %1, %%xmm0; movd %2, %%xmm1; pxor %%xmm2, %%xmm2; pblendvb %%xmm1, %%xmm2;"
+            "movd %%xmm2, %0" : "=r"(blended) : "r"(-(square == 99)), "r"(+secret[3])
+            : "xmm0", "xmm1", "xmm2");
+    sink = table[blended & 255]; /* LEAK: address */
+
+    sink = table[CHOSEN("cmove %2, %0", (uint64_t)setting, 0, secret[4])];
+    const volatile uint8_t past_the_end[3] = {0, 0, secret[5]};
+    sink = table[past_the_end[CHOSEN("cmova %2, %0", word & 1, word & 1, 2)]]; /* a clamp */
+"""
+PLANTED_EARLY = r"""
+    static volatile uint8_t kept;
+    sink = table[kept]; /* LEAK: address */
+    const uint64_t word = *(const volatile uint64_t *)input;
+    volatile uint8_t planted = 0;
+    if (word * word == 54321) planted = secret[0];
+    if (word * word == 98769) kept = secret[1];
+    for (int i = 0; i < 100000; i++) sink++;
+    sink = table[planted]; /* LEAK: address */
+"""
+
+
 @pytest.fixture(params=["native", *(pytest.param(c, marks=pytest.mark.slow) for c in CORES)])
 def where(request):
     """The command line's words for each platform."""
@@ -79,6 +119,24 @@ def test_the_other_side_of_allowed_declassified_and_counting_branches(where, tmp
     assert all(each.origins == ["the secret"] for each in outcome.findings)
     [again] = audit(*shlex.split(outcome.findings[0].replay)[2:])
     assert found(again) == found(outcome)
+
+
+def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
+    folder = kernel(tmp_path, SELECTED)
+    outcome = kernel_outcome(folder, "taint", "--search", 0.01)
+    assert found(outcome) == planted(folder / "kernel.c")
+
+
+def test_a_forced_side_is_followed_through_its_call_and_the_next(tmp_path):
+    folder = kernel(tmp_path, PLANTED_EARLY)
+    outcome = kernel_outcome(folder, "taint", "--search", 0.05)
+    assert (found(outcome), outcome.coverage.gaps) == (planted(folder / "kernel.c"), [])
+
+
+@pytest.mark.slow
+def test_a_forced_side_that_outlasts_the_work_is_listed(tmp_path):
+    outcome = kernel_outcome(kernel(tmp_path, PLANTED_EARLY), "taint", "--search", 0.001)
+    assert any(gap.startswith("the end of a side") for gap in outcome.coverage.gaps)
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ enum { MODRM_REG = 0x38, MODRM_BASE_AND_DISP32 = 0x80, RM_SIB = 4 };
 
 static ZydisDecoder decoder;
 static bool (*is_stop)(const uint8_t *instruction);
+static bool (*is_start)(const sgs_instruction *instruction);
 static sgs_block *blocks;
 static size_t block_count;
 static const sgs_block *newest[SGS_BUCKETS];
@@ -19,6 +20,10 @@ void sgs_blocks_open(bool (*stops_at)(const uint8_t *instruction)) {
     blocks = sgs_pages(SGS_MAX_BLOCKS * sizeof *blocks);
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     sgs_machine_open();
+}
+
+void sgs_blocks_split(bool (*starts_block)(const sgs_instruction *instruction)) {
+    is_start = starts_block;
 }
 
 bool sgs_decode(sgs_instruction *instruction, const uint8_t *address) {
@@ -188,7 +193,8 @@ static void put_body(sgs_block *block, sgs_instruction *next) {
         put_copy(next);
         sgs_instrument_after(next);
         if (block->words >= SGS_LONG_RECORD || block->instructions == MAX_INSTRUCTIONS ||
-            is_stop(after) || !sgs_decode(next, after) || !can_follow(next)) {
+            is_stop(after) || !sgs_decode(next, after) || !can_follow(next) ||
+            (is_start && is_start(next))) {
             put_exit_to(block, after);
             return;
         }

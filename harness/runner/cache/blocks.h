@@ -29,6 +29,8 @@ typedef struct sgs_block {
 
 /* The runner regains control before each instruction for which stops_at() is true. */
 void sgs_blocks_open(bool (*stops_at)(const uint8_t *instruction));
+/* From now on, each instruction for which starts_block() is true is the first of its block. */
+void sgs_blocks_split(bool (*starts_block)(const sgs_instruction *instruction));
 /* NULL if the instruction there is unknown to Zydis, or would leave the cache. */
 const sgs_block *sgs_block_at(const uint8_t *address);
 

@@ -30,14 +30,15 @@ static const struct {
                 "pshuf[hl]w shuf* palignr align? pblend[wd] blendp? *blendm* perm2?128 ps[lr]ldq "
                 "kmov? kshift* *compress* *expand* "},
     {SGS_MOVES_BY_LAST, "sh[lr] sar ro[lr] sh[lr][dx] sarx pdep pext bzhi bextr psll* psr[la]* "
-                        "pro[lr]* psh[lr]d* pshufb permilp? *blendv* "},
+                        "pro[lr]* psh[lr]d* pshufb permilp? "},
     {SGS_MOVES_BY_SECOND, "perm[bwdq] permp? permt2* pmultishiftqb *maskmov* "},
     {SGS_MOVES_BY_FIRST, "permi2* "},
     {SGS_BITWISE, "and or xor not andn test pand* por* pxor* andp? andnp? orp? xorp? pternlog? "
                   "kand* kor? kxor? kxnor? knot? "},
     {SGS_LEFTWARD, "add sub ad[co]x adc sbb neg inc dec cmp imul bls[ir] blsmsk "},
+    /* A blend by a vector may take either source, as masking with and and or does. */
     {SGS_LANEWISE, "padd* psub* pavg? pmin* pmax* pabs? psign? pcmpeq? pcmpgt? pmul* pmadd* psadbw "
-                   "plzcnt? popcnt? gf2p8* aes* pclmulqdq "},
+                   "plzcnt? popcnt? gf2p8* aes* pclmulqdq *blendv* "},
     {SGS_DIVIDES, "div* idiv sqrt* fdiv* fidiv* fsqrt fprem* "},
     {SGS_FLOATING, "add* sub* mul[ps]? hadd* hsub* dpp? min* max* rcp* rsqrt* round* cmp[ps][sd] "
                    "*comi* cvt* fm* fnm* range* reduce* rndscale* scalef* getexp* getmant* "
@@ -95,8 +96,8 @@ size_t sgs_lane_bytes(const ZydisDecodedInstruction *is) {
     if (sgs_is_named(is, "aes* pclmulqdq ")) {
         return 16;
     }
-    if (last == 'q' || sgs_is_named(is, "psadbw gf2p8affine* ")) {
+    if (last == 'q' || sgs_is_named(is, "psadbw gf2p8affine* blendvpd ")) {
         return 8;
     }
-    return last == 'd' ? 4 : last == 'w' ? 2 : 1;
+    return last == 'd' || last == 's' ? 4 : last == 'w' ? 2 : 1;
 }

@@ -18,8 +18,8 @@
 #include <unistd.h>
 
 enum { MAX_BRANCHES = 1 << 14, SLOTS = 2 * MAX_BRANCHES, MAX_TRIES = 256, WATCH_SLOTS = 1 << 16 };
-/* In instructions. A detour has rejoined known code once it has stayed there this long. */
-enum { REJOINED_AFTER = 200000, LONGEST_DETOUR = 20000000 };
+/* In instructions: what any detour may spend in known code at a stretch, and in new code. */
+enum { LEAST_PATIENCE = 200000, LONGEST_DETOUR = 20000000 };
 /* The second half of a split comparison comes at most this many instructions after the first. */
 enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
@@ -30,13 +30,14 @@ typedef struct {
     uintptr_t instruction, second_half;
     uint8_t sides;
     bool is_tried, opens_code, is_forced;
-    bool is_in_new_code; /* of its detour, which may die at any time */
-    bool is_cut_short;   /* of the one that turned at the second half too */
+    bool is_unfinished; /* of its detour, which may die at any time */
+    bool is_cut_short;  /* of the one that turned at the second half too */
 } branch;
 
 /* All copies of the process share it. */
 static struct {
     size_t count, tries;
+    uint64_t followed; /* instructions, by the detours of this call */
     branch *in_order[MAX_BRANCHES];
     branch slots[SLOTS];
     bool is_watched[WATCH_SLOTS]; /* by the low bits of an address */
@@ -46,8 +47,9 @@ bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
 static bool has_split_comparisons, seeks_second_halves, has_met_second_half;
 static branch *detour;
+static bool is_in_new_code;
 static size_t depth_of_new_code;
-static uint64_t detour_instructions, since_new_code;
+static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
@@ -96,13 +98,16 @@ static bool awaits_forcing(const branch *each) {
     return each->sides != BOTH_SIDES && each->opens_code && !each->is_forced;
 }
 
-static bool any_branch(bool (*is_wanted)(const branch *each)) {
+static size_t count_branches(bool (*is_wanted)(const branch *each)) {
+    size_t count = 0;
     for (size_t i = 0; i < known->count; i++) {
-        if (is_wanted(known->in_order[i])) {
-            return true;
-        }
+        count += is_wanted(known->in_order[i]);
     }
-    return false;
+    return count;
+}
+
+static bool any_branch(bool (*is_wanted)(const branch *each)) {
+    return count_branches(is_wanted) > 0;
 }
 
 /* True in the copy, and false once that has ended. fork() would run the target's handlers, and
@@ -128,7 +133,7 @@ static bool start_detour(branch *from) {
         return false;
     }
     detour = from;
-    detour->is_in_new_code = detour->is_cut_short = false;
+    detour->is_unfinished = detour->is_cut_short = false;
     return true;
 }
 
@@ -145,14 +150,22 @@ static bool try_other_side(branch *met) {
     return false;
 }
 
+static uint64_t share_of_work_left(void) {
+    const uint64_t granted = sgs_option_u64("following", 0);
+    const uint64_t left = granted > known->followed ? granted - known->followed : 0;
+    const size_t sides = count_branches(awaits_forcing);
+    return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
+}
+
 static bool force_other_side(branch *met) {
+    patience = share_of_work_left();
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
     if (start_detour(met)) {
         return true;
     }
-    sgs_emit("\"event\":\"detour_ended\",\"rejoined\":%d",
-             !met->is_in_new_code && !met->is_cut_short);
+    sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
+             !met->is_unfinished && !met->is_cut_short);
     if (!any_branch(awaits_forcing)) {
         _exit(0);
     }
@@ -161,13 +174,13 @@ static bool force_other_side(branch *met) {
 
 /* The detour goes both ways from here. */
 static bool turn_at_second_half(void) {
-    const bool was_in_new_code = detour->is_in_new_code;
+    const bool was_unfinished = detour->is_unfinished;
     has_met_second_half = true;
     if (start_copy()) {
         return true;
     }
-    detour->is_cut_short = detour->is_in_new_code;
-    detour->is_in_new_code = was_in_new_code;
+    detour->is_cut_short = detour->is_unfinished;
+    detour->is_unfinished = was_unfinished;
     return false;
 }
 
@@ -185,17 +198,33 @@ bool sgs_turns_at(uintptr_t instruction) {
     return awaits_forcing(met) && force_other_side(met);
 }
 
+void sgs_note_new_side(void) {
+    detour->opens_code = detour->is_unfinished = has_met_new_code = true;
+}
+
 void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
-    if (!detour->is_in_new_code || depth <= depth_of_new_code) {
-        detour->is_in_new_code = never_ran;
+    if (!is_in_new_code || depth <= depth_of_new_code) {
+        is_in_new_code = never_ran;
         depth_of_new_code = depth;
     }
-    detour->opens_code |= detour->is_in_new_code;
-    has_met_new_code |= detour->is_in_new_code;
+    if (is_in_new_code) {
+        sgs_note_new_side();
+    }
     detour_instructions += instructions;
-    since_new_code = detour->is_in_new_code ? 0 : since_new_code + instructions;
+    known->followed += is_scout ? 0 : instructions;
+    since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
     if ((is_scout && detour->opens_code && !awaits_second_half()) ||
-        since_new_code > REJOINED_AFTER || detour_instructions > LONGEST_DETOUR) {
+        since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE) ||
+        detour_instructions > LONGEST_DETOUR + patience) {
+        sgs_end_if_detour();
+    }
+}
+
+void sgs_note_return(void) {
+    if (detour) {
+        detour->is_unfinished = false;
+    }
+    if (is_scout) {
         sgs_end_if_detour();
     }
 }
@@ -310,6 +339,21 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
     sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
 }
 
+/* Each detour comes back here too, unless it is cut short. */
+static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
+    const sgs_state *before = sgs_state_now();
+    const size_t kept_before = sgs_tracker_kept_secrets(round);
+    known->followed = 0;
+    sgs_is_stepping = true;
+    call(argument);
+    if (has_met_new_code &&
+        (sgs_state_has_changed(before, false) || sgs_tracker_kept_secrets(round) > kept_before)) {
+        detour->is_unfinished = true;
+        call(argument);
+    }
+    sgs_end_if_detour();
+}
+
 void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
     if (start_copy()) {
         scout(round, call, argument);
@@ -317,8 +361,7 @@ void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
     }
     /* In a copy too, so that the target's count of its calls stays true. */
     if (any_branch(awaits_forcing) && start_copy()) {
-        sgs_is_stepping = true;
-        call(argument);
+        force_sides(round, call, argument);
         _exit(0);
     }
 }

@@ -2,9 +2,10 @@
  * depends on a secret, a declassified value, the bytes of an input, or a count of the calls so far.
  *
  * A scout, which is a copy of the process, repeats a call to find such branches. At each, a further
- * copy takes the other side: a detour. If that comes to code that never ran, the call is tracked
- * once more and the detour is taken with its secrets. It reports from that code on, until it has
- * long been back in known code.
+ * copy takes the other side: a detour. If no tracked call took that side, or it comes to code that
+ * never ran, the call is tracked once more and the detour is taken with its secrets. It reports
+ * from there to the end of the call, and through one more call if it has left a state behind. The
+ * detours of a call share as many instructions of known code as the option `following` says.
  *
  * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
  * makes the turns. */
@@ -21,8 +22,8 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 void sgs_detours_open(bool splits_comparisons);
 
 /* `call` makes the audited call, and is repeated in copies. Findings on a detour come between the
- * events "detour", with the branch's `stack`, and "detour_ended", which says if it `rejoined` known
- * code. "scouted" says whether the target `holds_secret` between calls, and whether its state
+ * events "detour", with the branch's `stack`, and "detour_ended", which says if it was `finished`.
+ * "scouted" says whether the target `holds_secret` between calls, and whether its state
  * `changes` from one to the next. */
 void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
 /* Before each call. */
@@ -37,6 +38,10 @@ bool sgs_turns_at(uintptr_t instruction);
 /* On a detour, before some instructions run. `depth` counts the calls in progress, tail calls too.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
 void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions);
+/* After a turn that no tracked call made. It counts as new code, wherever it leads. */
+void sgs_note_new_side(void);
+/* When a call has returned. A detour that does not say so was cut short. */
+void sgs_note_return(void);
 
 bool sgs_is_detour(void);
 /* Then its calls reach no code, and are not refused. */

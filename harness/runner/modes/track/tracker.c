@@ -49,7 +49,7 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     is_audited = audited;
     instruction_limit = limit;
     sgs_follow(sgs_round_call, round);
-    sgs_end_if_detour();
+    sgs_note_return();
     has_busy_threads |= !sgs_settle_threads();
     is_audited = false;
     if (is_tracking && !audited) {
@@ -119,6 +119,10 @@ void sgs_require_public_arguments(int count) {
 
 void sgs_follower_run(const sgs_block *block) {
     static unsigned steps;
+    if (sgs_is_stepping && sgs_selection_of(block) && sgs_turns_at((uintptr_t)block->address)) {
+        sgs_reverse_selection(sgs_selection_of(block));
+        sgs_note_new_side();
+    }
     if (sgs_is_detour()) {
         sgs_detour_step(sgs_depth_in(block), sgs_never_ran(block), block->instructions);
     }
@@ -126,6 +130,10 @@ void sgs_follower_run(const sgs_block *block) {
     if (sgs_is_stepping && sgs_aim_of(block) && sgs_turns_at((uintptr_t)block->last)) {
         const bool fell_through = sgs_machine->next == sgs_end_of(block);
         sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+        /* It may only skip code, such as the line that takes a secret out of a variable. */
+        if (!sgs_has_led_to(block, sgs_machine->next)) {
+            sgs_note_new_side();
+        }
     }
     if (instruction_limit && instructions > instruction_limit) {
         sgs_refuse("does not return");

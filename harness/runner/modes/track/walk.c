@@ -17,6 +17,8 @@ typedef struct {
     const sgs_block *successor; /* the last that followed it */
     const uint8_t *end, *aim;
     const void *function; /* its start, as the tables for unwinding give it */
+    sgs_selection selection;
+    bool has_left[2]; /* by its end, and by a jump */
     bool ends_in_jump, is_stub, is_reached, is_judged, never_ran;
 } memo;
 
@@ -39,6 +41,21 @@ const uint8_t *sgs_aim_of(const sgs_block *block) {
     return memo_of(block)->aim;
 }
 
+const sgs_selection *sgs_selection_of(const sgs_block *block) {
+    return memo_of(block)->selection.flags ? &memo_of(block)->selection : NULL;
+}
+
+/* Blocks that start apart may end in the same branch. */
+bool sgs_has_led_to(const sgs_block *block, const uint8_t *next) {
+    const sgs_block *each;
+    for (size_t i = 0; (each = sgs_block_number(i)) != NULL; i++) {
+        if (each->last == block->last && memo_of(each)->has_left[next != sgs_end_of(block)]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Only a detour asks, and it reaches nothing, so the answer holds. */
 bool sgs_never_ran(const sgs_block *block) {
     memo *known = memo_of(block);
@@ -53,6 +70,9 @@ void sgs_walk_open(bool tracks) {
     is_tracking = sgs_is_replaying = tracks;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
     sgs_calls = sgs_pages(sizeof *sgs_calls);
+    if (tracks) {
+        sgs_blocks_split(sgs_is_selection);
+    }
 }
 
 void sgs_instrument_start(sgs_block *started) {
@@ -72,11 +92,14 @@ void sgs_instrument_before(const sgs_instruction *instruction) {
         known->aim = known->end + instruction->operands[0].imm.value.s;
     }
     /* An entry of the procedure linkage table, which may start with endbr64. */
-    known->is_stub = known->ends_in_jump && copied->instructions <= 2 &&
+    known->is_stub = known->ends_in_jump && copied->instructions <= 2 && !known->selection.flags &&
                      instruction->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
                      instruction->operands[0].mem.base == ZYDIS_REGISTER_RIP;
     if (is_tracking) {
         sgs_plan_before(instruction);
+        if (sgs_is_selection(instruction)) {
+            known->selection = sgs_plan_selection(instruction);
+        }
     } else {
         sgs_watch_comparison(instruction);
     }
@@ -158,20 +181,28 @@ static void note_tail_call(const sgs_block *from, const sgs_block *to) {
     }
 }
 
-static inline void track(const sgs_block *block, const uint64_t *record, const uint8_t *next) {
+static inline void track(const sgs_block *block, const uint64_t *record, const uint8_t *next,
+                         bool reaches) {
+    memo *known = memo_of(block);
+    known->has_left[next != known->end] |= reaches;
+    if (known->selection.flags && reaches) {
+        sgs_track_selection(&known->selection, block, record);
+    } else if (known->selection.flags && sgs_is_replaying && sgs_is_detour_or_scout()) {
+        sgs_scout_selection(&known->selection, block, record);
+    }
     if (sgs_calls->previous) {
         note_tail_call(sgs_calls->previous, block);
     }
     if (sgs_is_replaying) {
         sgs_replay(block->notes, block->note_count, record);
     }
-    if (sgs_is_steered && memo_of(block)->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, next != memo_of(block)->end);
+    if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
+        sgs_note_side((uintptr_t)block->last, next != known->end);
     }
     sgs_is_steered = false;
     sgs_calls->previous = block;
     if (block->depth_change > 0) {
-        push(block->last, memo_of(block)->end);
+        push(block->last, known->end);
     } else if (block->depth_change < 0) {
         return_to(next);
     } else if (block->jumps_by_register) {
@@ -190,7 +221,7 @@ uint64_t sgs_walk(const sgs_block *block, bool reaches) {
         const uint8_t *next =
             (const uint8_t *)record[block->words]; /* NOLINT(performance-no-int-to-ptr) */
         if (is_tracking) {
-            track(block, record, next);
+            track(block, record, next, reaches);
         }
         if (reaches && !known->is_reached) {
             known->is_reached = true;

@@ -4,6 +4,7 @@
 #define SGS_WALK_H
 
 #include "blocks.h"
+#include "selections.h"
 
 enum { SGS_MAX_DEPTH = 1024 };
 
@@ -33,6 +34,10 @@ size_t sgs_depth_in(const sgs_block *next);
 const uint8_t *sgs_end_of(const sgs_block *block);
 /* Where its conditional branch leads when taken, or NULL if it has none. */
 const uint8_t *sgs_aim_of(const sgs_block *block);
+/* The selection that it starts with, or NULL. */
+const sgs_selection *sgs_selection_of(const sgs_block *block);
+/* Whether its conditional branch has led to `next` in any tracked call, whoever the callers. */
+bool sgs_has_led_to(const sgs_block *block, const uint8_t *next);
 /* Whether it starts in code of the target that no audited call has reached. */
 bool sgs_never_ran(const sgs_block *block);
 

@@ -19,7 +19,7 @@ from sigscope.platforms.platform import Event, named
 class Detour:
     branch: Frame
     events: Sequence[Event]
-    has_rejoined: bool
+    is_finished: bool
 
 
 def exploring(outcomes: Iterable[Outcome], work: float) -> Iterator[Trial]:
@@ -44,12 +44,12 @@ def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]
         if event["event"] == "detour":
             start = end
         elif event["event"] == "detour_ended":
-            yield Detour(_branch_of(events[start], space), events[start:end], event["rejoined"])
+            yield Detour(_branch_of(events[start], space), events[start:end], event["finished"])
 
 
 def gaps(events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> Iterator[str]:
     """`forced` has the places of the branches that any process has forced."""
-    cut_short = [each.branch for each in detours_of(events, space) if not each.has_rejoined]
+    cut_short = [each.branch for each in detours_of(events, space) if not each.is_finished]
     untaken = [_branch_of(each, space) for each in named(events, "untaken")]
     if not named(events, "scouted"):  # This process forced nothing, so it left them all.
         untaken = [each for each in untaken if each.place not in forced]

@@ -48,6 +48,7 @@ class TaintEngine(Engine):
             if platform is NATIVE and not policy.options.replay:
                 _add_second_opinion(policy, cases, studies[0])
             for number, study in enumerate(studies):
+                study.evidence.sightings += study.forced_sightings
                 study.evidence.explain = partial(_explain, study, cases, number)
                 if study.evidence.finished:
                     others = (other for other in studies if other is not study)

@@ -31,6 +31,8 @@ _SEEDS_AT_ONCE = 32
 _VARYING_COST, _WORK_FOR_VARYING_COST = 1.25, 3
 _TRACKED_SHARE, _MOST_TRACKED_CALLS = 0.02, 256
 _WAITING_SHARE, _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
+# For forced sides: of the work, but enough to see one of them to the end of the call.
+_FOLLOWING_SHARE, _FEWEST_FOLLOWED_CALLS = 0.05, 1.25
 # Calls that reach no new code are worth more instructions than these only if they share a state.
 _CHEAP_TO_TRACK = 20_000_000
 # What the tracker spends on starting a call, in instructions that it could have tracked.
@@ -63,6 +65,8 @@ class Searched:
     """Inputs that the target did not take, in words."""
     longest_wait: Trial | None = None
     """The longest sequence of calls that is worth tracking, if the target's state changes."""
+    following: int = 0
+    """The instructions that are worth spending to follow the forced sides of a call."""
 
 
 def described(trial: Trial) -> str:
@@ -244,6 +248,9 @@ class _Search:
         self._spent = 0
         if not self._work:
             return
+        self.found.following = int(
+            max(_FOLLOWING_SHARE * self._granted, _FEWEST_FOLLOWED_CALLS * self._call_cost)
+        )
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
         self._try_extremes()
         self._try_magic_values()

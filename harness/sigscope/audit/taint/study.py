@@ -84,6 +84,8 @@ class Study:
     unreached: set[Stretch] = field(default_factory=set)
     forced: dict[str, Frame] = field(default_factory=dict)
     """By their places."""
+    forced_sightings: list[Finding] = field(default_factory=list)
+    """To go after those of real inputs, since the first at a place is the one reported."""
     searched: int = 0
     tracked: int = 0
     instructions: int = 0
@@ -91,11 +93,11 @@ class Study:
     gaps: list[str] = field(default_factory=list)
     fired: set[int] = field(default_factory=set)
     missed_in_control: set[str] = field(default_factory=set)
-    _real_sightings: int = 0
 
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
     ) -> None:
+        setting = replace(setting, following=searched.following)
         self.searched += searched.calls
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.
@@ -196,13 +198,8 @@ class Study:
         return events[:end]
 
     def _add(self, finding: Finding, scene: Scene) -> None:
-        """What a real input showed goes before what a detour did, as the first is reported."""
-        key, sightings = (finding.kind, finding.place), self.evidence.sightings
-        if scene.is_forced:
-            sightings.append(finding)
-        else:
-            sightings.insert(self._real_sightings, finding)
-            self._real_sightings += 1
+        (self.forced_sightings if scene.is_forced else self.evidence.sightings).append(finding)
+        key = (finding.kind, finding.place)
         if self.scenes.setdefault(key, scene).is_forced and not scene.is_forced:
             self.scenes[key] = scene
 

@@ -44,6 +44,8 @@ class Setting:
     longest: int
     """Of the messages."""
     hiding: Hiding = ()
+    following: int = 0
+    """The instructions of known code that the forced sides of a call share."""
 
     @property
     def load(self) -> Load:
@@ -54,7 +56,7 @@ class Setting:
         return followed_probe(mode, self.policy, self.load.case, hide=hidden, **arguments)
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
-        probe = self.probe("track", track=int(tracks), **arguments)
+        probe = self.probe("track", track=int(tracks), following=self.following, **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))
 
 
