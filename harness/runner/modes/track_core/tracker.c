@@ -152,7 +152,7 @@ static void after_instruction(uint32_t next) {
         reaches = false;
         close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
         if (sgs_take_other_side(here, end, next != end)) {
-            sgs_detour_step(0, false, 0); /* It has returned to the harness. */
+            sgs_note_return();
         }
         sgs_end_if_detour();
     }
