@@ -102,7 +102,6 @@ void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
         return;
     }
     if (kind == SGS_FOUND_NOTHING) {
-        sgs_end_if_detour();
         sgs_report_uncovered(effect->name, (uintptr_t)effect->instruction);
     } else if (is_audited) {
         sgs_report_finding(kind, (uintptr_t)effect->instruction);
