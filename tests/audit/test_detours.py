@@ -95,6 +95,23 @@ PLANTED_EARLY = r"""
     for (int i = 0; i < 100000; i++) sink++;
     sink = table[planted]; /* LEAK: address */
 """
+# The last turn of an unrolled loop may never come, and would read what `spill` left behind.
+UNROLLED = r"""
+static SGS_NOINLINE void spill(const uint8_t *secret) {
+    volatile uint8_t copy[512];
+    for (size_t i = 0; i < sizeof copy; i++) copy[i] = secret[i % 32];
+}
+static SGS_NOINLINE void look_up_some(volatile size_t count, uint8_t secret) {
+    volatile uint8_t indices[256], alive = secret;
+    indices[0] = indices[1] = 0;
+    sink = table[indices[0]];
+    if (count > 1) sink = table[indices[1]];
+    if (count > 2) sink = table[indices[2]];
+    if (count > 4) sink = table[((volatile uint8_t[]){0, secret})[!!(indices[3] | indices[4])]];
+    spill((uint8_t *)table);
+    if (count > 3) sink = table[alive]; /* LEAK: address */
+}
+"""
 
 
 @pytest.fixture(params=["native", *(pytest.param(c, marks=pytest.mark.slow) for c in CORES)])
@@ -131,6 +148,22 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(tmp_path):
     folder = kernel(tmp_path, PLANTED_EARLY)
     outcome = kernel_outcome(folder, "taint", "--search", 0.05)
     assert (found(outcome), outcome.coverage.gaps) == (planted(folder / "kernel.c"), [])
+
+
+@pytest.mark.slow
+def test_a_forced_side_sees_live_secrets_on_the_stack_and_no_dead_ones(tmp_path):
+    body = "spill(secret);\nlook_up_some(1 + (input[0] & 1), secret[0]);\nsink = 0;"
+    folder = kernel(tmp_path, body, prelude=UNROLLED)
+    assert found(kernel_outcome(folder, "taint", "--search", 0.01)) == planted(folder / "kernel.c")
+
+
+@pytest.mark.slow
+def test_an_instruction_with_no_rule_on_a_forced_side_gives_no_pass(tmp_path):
+    body = "uint64_t word = *(const volatile uint64_t *)input, byte = secret[0];\n"
+    body += 'if (word * word == 54321) __asm__ volatile("xlatb" : "+a"(byte) : "b"(table));'
+    outcome = kernel_outcome(kernel(tmp_path, body), "taint", "--search", 0.01)
+    assert outcome.verdict == "inconclusive"
+    assert "xlat" in outcome.reason
 
 
 @pytest.mark.slow

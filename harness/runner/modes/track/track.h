@@ -2,6 +2,7 @@
 #ifndef SGS_TRACK_H
 #define SGS_TRACK_H
 
+#include "blocks.h"
 #include "round.h"
 
 /* Before any target is loaded. */
@@ -10,6 +11,9 @@ void sgs_kept_memory_open(void);
 /* A finding, if one of the first `count` arguments of a system call is secret. The first three are
  * those of a function too. */
 void sgs_require_public_arguments(int count);
+
+/* Wipes the frame of a function that has returned. After each block, in a copy that is stepping. */
+void sgs_wipe_dead_stack(const sgs_block *block);
 
 /* Applies kept_outputs.h to the static data of each. */
 void sgs_declassify_outputs_in_libraries(const sgs_round *round);

@@ -126,6 +126,9 @@ void sgs_follower_run(const sgs_block *block) {
         sgs_detour_step(sgs_depth_in(block), sgs_never_ran(block), block->instructions);
     }
     instructions += sgs_walk(block, is_audited && !sgs_is_detour_or_scout());
+    if (sgs_is_stepping) {
+        sgs_wipe_dead_stack(block);
+    }
     if (sgs_is_stepping && sgs_aim_of(block) && sgs_turns_at((uintptr_t)block->last)) {
         const bool fell_through = sgs_machine->next == sgs_end_of(block);
         sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
