@@ -52,9 +52,8 @@ size_t sgs_gf31_compact(uint8_t *bytes, size_t count) {
     const __m256i low_bits = _mm256_set1_epi8(31);
     const size_t blocks = count / 32;
     const size_t tail = count % 32;
-    /* A bit for each byte of the whole blocks, and then a byte for each that is left. The rest is
-     * cleared, since taint forces the last loop past its end, and would meet old secrets there. */
-    uint8_t keep[SGS_GF31_COMPACT_BYTES / 8 + 32] = {0};
+    /* A bit for each byte of the whole blocks, and then a byte for each that is left. */
+    uint8_t keep[SGS_GF31_COMPACT_BYTES / 8 + 32];
     for (size_t i = 0; i < blocks; i++) {
         __m256i *block = (__m256i *)(bytes + 32 * i);
         const __m256i values = _mm256_and_si256(_mm256_loadu_si256(block), low_bits);
