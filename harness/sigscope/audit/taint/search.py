@@ -248,8 +248,8 @@ class _Search:
         self._spent = 0
         if not self._work:
             return
-        self.found.following = int(
-            max(_FOLLOWING_SHARE * self._granted, _FEWEST_FOLLOWED_CALLS * self._call_cost)
+        self.found.following = max(
+            self._trackable(_FOLLOWING_SHARE), int(_FEWEST_FOLLOWED_CALLS * self._call_cost)
         )
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
         self._try_extremes()
