@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterator
 from sigscope.builders.compiler import find_compiler
 from sigscope.host.tools import run_tool
 from sigscope.model.cores import CORES, Core
+from sigscope.platforms.emulator.tracking.decoded import Decoded
 from sigscope.platforms.emulator.tracking.differential import CODE_ADDRESS, RuleTrial, rule_tester
-from sigscope.platforms.emulator.tracking.lifter import Decoded, Lifter, Repair, cleared_file
+from sigscope.platforms.emulator.tracking.lifter import Lifter, Repair, cleared_file
 
 RANDOM_WORDS = 30_000
 MOST_FORMS, ENCODINGS, KEPT_ENCODINGS, TRAPS_TO_GIVE_UP = 64, 12, 3, 20

@@ -144,17 +144,20 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     assert found(outcome) == planted(folder / "kernel.c")
 
 
-def test_a_forced_side_is_followed_through_its_call_and_the_next(tmp_path):
+def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path):
     folder = kernel(tmp_path, PLANTED_EARLY)
-    outcome = kernel_outcome(folder, "taint", "--search", 0.05)
-    assert (found(outcome), outcome.coverage.gaps) == (planted(folder / "kernel.c"), [])
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.05)
+    assert found(outcome) == planted(folder / "kernel.c")
+    # A core's first gap is the time of its other instructions.
+    assert outcome.coverage.gaps[bool(where) :] == []
 
 
 @pytest.mark.slow
 def test_a_forced_side_sees_live_secrets_on_the_stack_and_no_dead_ones(tmp_path):
     body = "spill(secret);\nlook_up_some(1 + (input[0] & 1), secret[0]);\nsink = 0;"
     folder = kernel(tmp_path, body, prelude=UNROLLED)
-    assert found(kernel_outcome(folder, "taint", "--search", 0.01)) == planted(folder / "kernel.c")
+    outcome = kernel_outcome(folder, "taint", "--search", 0.01)
+    assert found(outcome) == planted(folder / "kernel.c")
 
 
 @pytest.mark.slow
@@ -167,8 +170,8 @@ def test_an_instruction_with_no_rule_on_a_forced_side_gives_no_pass(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_forced_side_that_outlasts_the_work_is_listed(tmp_path):
-    outcome = kernel_outcome(kernel(tmp_path, PLANTED_EARLY), "taint", "--search", 0.001)
+def test_a_forced_side_that_outlasts_the_work_is_listed(where, tmp_path):
+    outcome = kernel_outcome(kernel(tmp_path, PLANTED_EARLY), "taint", *where, "--search", 0.0001)
     assert any(gap.startswith("the end of a side") for gap in outcome.coverage.gaps)
 
 

@@ -74,8 +74,8 @@ uint32_t sgs_guest_ram_end(void);
 uint8_t *sgs_guest_block_from(uintptr_t address, size_t *size);
 
 /* For an observer of instructions: runs the rest of the call from `address`, in place of the
- * instruction at hand. False if that trapped. The observer must then end the process. */
-bool sgs_guest_divert(uint32_t address);
+ * instruction at hand. The call then returns or faults as any other does. */
+__attribute__((noreturn)) void sgs_guest_divert(uint32_t address);
 
 /* Those of a Thumb core's CPSR that hold the state of an IT block. */
 #define SGS_IT_BITS 0x0600fc00U

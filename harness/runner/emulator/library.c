@@ -13,6 +13,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,6 +52,9 @@ static bool has_redzones;
 static _Thread_local size_t thread;
 static _Thread_local uint32_t reached, caller;
 static _Thread_local volatile bool is_running;
+
+static _Thread_local jmp_buf after_diversion;
+static _Thread_local uc_err error_of_diversion;
 
 static size_t site_of(uint64_t address) {
     return (address - SGS_FLASH) / 2;
@@ -164,6 +168,13 @@ static void before_instruction(uc_engine *engine, uint64_t address, uint32_t siz
     }
 }
 
+static uc_err emulate(uint64_t start) {
+    if (setjmp(after_diversion)) {
+        return error_of_diversion;
+    }
+    return uc_emu_start(sgs_guest_engine(), start, RETURN_ADDRESS, 0, 0);
+}
+
 static int run(uint32_t function, uint64_t first, uint64_t second) {
     const sgs_core *core = sgs_guest_core();
     uc_engine *engine = sgs_guest_engine();
@@ -176,7 +187,7 @@ static int run(uint32_t function, uint64_t first, uint64_t second) {
     uc_reg_write(engine, core->first_argument, &first);
     uc_reg_write(engine, core->first_argument + 1, &second);
     is_running = true;
-    const uc_err error = uc_emu_start(engine, function, RETURN_ADDRESS, 0, 0);
+    const uc_err error = emulate(function);
     is_running = false;
     /* A Cortex-M0 faults on every unaligned access, and Unicorn knows it. */
     sgs_access *last = &current->accesses[site_of(reached)];
@@ -193,10 +204,12 @@ static int run(uint32_t function, uint64_t first, uint64_t second) {
     return (int)sgs_guest_register(engine, core->first_argument);
 }
 
-/* A run within the run, since Unicorn cannot be made to leave an IT block. */
-bool sgs_guest_divert(uint32_t address) {
+/* A run within the run, since Unicorn cannot be made to leave an IT block. The outer one never
+ * resumes, so to Unicorn all later runs lie within it too. */
+void sgs_guest_divert(uint32_t address) {
     const uint64_t start = address | (sgs_guest_core()->set == SGS_THUMB);
-    return uc_emu_start(sgs_guest_engine(), start, RETURN_ADDRESS, 0, 0) == UC_ERR_OK;
+    error_of_diversion = uc_emu_start(sgs_guest_engine(), start, RETURN_ADDRESS, 0, 0);
+    longjmp(after_diversion, 1);
 }
 
 static void make_current(image *next) {

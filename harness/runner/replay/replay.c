@@ -82,6 +82,7 @@ void sgs_replay_run(sgs_replay *replay, const sgs_rule_step *step) {
         case SGS_CHECK:
         case SGS_CALL:
         case SGS_UNCOVERED:
+        case SGS_SELECT:
             if (a || step->code != SGS_CHECK) {
                 replay->listener(step);
             }

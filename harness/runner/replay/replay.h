@@ -27,7 +27,17 @@ typedef enum {
     SGS_CHECK,     /* tells the listener, if a has any bit; `number` is what it steers */
     SGS_CALL,      /* tells the listener */
     SGS_UNCOVERED, /* tells the listener; `number` holds the letters of a mnemonic */
+    SGS_SELECT,    /* tells the listener of a choice without a branch: see below */
 } sgs_step_code;
+
+/* In SGS_SELECT, a is the shadow of the condition, and `size` is one of these. */
+enum {
+    SGS_BY_SKIPPING, /* in an IT block. Register `to`, if any, is 0 whenever the block is skipped */
+    SGS_BY_FLAGS,    /* `number` is the condition. Register `to`, if any, gets a sum with a carry */
+    SGS_BY_RESULT,   /* the outcome is the bit `number` of register `to` */
+};
+/* Slot b says whether the shadow marks a value on offer: for any of its results, and for each. */
+enum { SGS_OFFERS_ANY = 1, SGS_OFFERS_ALL = 2 };
 
 typedef struct {
     uint8_t code, size;

@@ -73,8 +73,7 @@ static void note_access(uint32_t address, size_t size) {
 }
 
 static void note_report(const sgs_rule_step *step) {
-    enum { IT_BLOCK = 100 };
-    now.was_reported |= step->code != SGS_CALL && step->number != IT_BLOCK;
+    now.was_reported |= step->code != SGS_CALL && step->code != SGS_SELECT;
 }
 
 static bool admit_page(uc_engine *engine, uint64_t page, uc_mem_type access, uc_tlb_entry *entry,

@@ -1,22 +1,38 @@
 #include "sides.h"
 #include "decode.h"
+#include "runner.h"
+
+#include <stdlib.h>
 
 #define BITS SGS_BITS
 
-/* Any other choice is the ITSTATE of the next instruction: its condition, and a mask that is never
+/* Any other jump is the ITSTATE of the next instruction: its condition, and a mask that is never
  * 0. See A7.3 of the ARMv7-M manual. */
 enum { BRANCH = 0xf0 };
+/* In halfwords. */
+enum { LONGEST_IT_BLOCK = 9 };
 enum { V = 1, C = 2, Z = 4, N = 8, FLAGS_SHIFT = 28 };
 
-uint8_t sgs_choices[(SGS_FLASH_END - SGS_FLASH) / 2];
+sgs_choice *sgs_choice_at(uint32_t address) {
+    static sgs_choice *choices; /* for each halfword of flash */
+    if (!choices) {
+        choices =
+            calloc((sgs_guest_flash_end() - SGS_FLASH) / 2 + LONGEST_IT_BLOCK, sizeof *choices);
+    }
+    if (!choices) {
+        sgs_fail("out of memory");
+    }
+    return &choices[(address - SGS_FLASH) / 2];
+}
 
-void sgs_sides_learn(uint32_t address) {
+void sgs_sides_learn(uint32_t address, const sgs_rule_step *selection) {
+    sgs_choice_at(address)->selection = selection;
     if (sgs_aim_of_branch(address)) {
-        sgs_choices[(address - SGS_FLASH) / 2] = BRANCH;
+        sgs_choice_at(address)->jump = BRANCH;
     } else if (sgs_guest_core()->set == SGS_THUMB && sgs_it_length(address)) {
         for (unsigned state = *sgs_guest_pointer(address); BITS(state, 3, 0);
              state = (state & 0xe0) | BITS(state << 1, 4, 0)) {
-            sgs_choices[(address - SGS_FLASH) / 2] = (uint8_t)state;
+            sgs_choice_at(address)->jump = (uint8_t)state;
             address += sgs_thumb_size(address);
         }
     }
@@ -40,17 +56,79 @@ static unsigned reversed(unsigned pair, unsigned flags) {
     return flags;
 }
 
-bool sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped) {
-    const unsigned state = sgs_choices[(address - SGS_FLASH) / 2];
-    if (state == BRANCH) {
-        return sgs_guest_divert(has_jumped ? end : sgs_aim_of_branch(address));
+static uint64_t value_of(int name) {
+    return sgs_guest_register(sgs_guest_engine(), name);
+}
+
+static void set(int name, uint64_t value) {
+    uc_reg_write(sgs_guest_engine(), name, &value);
+}
+
+static int flags_register(void) {
+    return sgs_guest_core()->set == SGS_A64 ? UC_ARM64_REG_NZCV : UC_ARM_REG_APSR_NZCV;
+}
+
+static unsigned flags_now(void) {
+    return (uint32_t)value_of(flags_register()) >> FLAGS_SHIFT;
+}
+
+bool sgs_meet_selection(sgs_choice *choice, uint64_t offered, bool with_secrets) {
+    if (choice->sides == SGS_BOTH_SIDES || (!with_secrets && !choice->sides)) {
+        return false;
     }
-    /* What has been skipped since `end` has had no effect, so the block can go on from there. */
-    uc_engine *engine = sgs_guest_engine();
-    uint32_t status = (uint32_t)sgs_guest_register(engine, UC_ARM_REG_CPSR);
+    choice->has_met_secret |= with_secrets && offered & SGS_OFFERS_ANY;
+    choice->offers_marked = offered & SGS_OFFERS_ALL;
+    choice->has_held = choice->selection->size == SGS_BY_FLAGS &&
+                       holds((unsigned)choice->selection->number / 2, flags_now());
+    return true;
+}
+
+bool sgs_side_of(const sgs_choice *choice, bool has_jumped) {
+    const sgs_rule_step *selection = choice->selection;
+    if (choice->jump) {
+        return has_jumped;
+    }
+    return selection->size == SGS_BY_FLAGS ? choice->has_held
+                                           : (value_of(selection->to) & selection->number) != 0;
+}
+
+/* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask. */
+static bool leaves_only_carry(const sgs_rule_step *selection) {
+    return selection->size == SGS_BY_FLAGS && selection->to &&
+           (uint32_t)(value_of(selection->to) + 1) <= 2;
+}
+
+bool sgs_is_clamp(const sgs_choice *choice) {
+    return choice->offers_marked && !choice->has_met_secret &&
+           !leaves_only_carry(choice->selection);
+}
+
+/* What has been skipped since `end` has had no effect, so the block can go on from there. */
+static void reverse_it_block(unsigned state, uint32_t end) {
+    uint32_t status = (uint32_t)value_of(UC_ARM_REG_CPSR);
     const uint32_t flags = reversed(BITS(state, 7, 5), status >> FLAGS_SHIFT);
     status = BITS(status, FLAGS_SHIFT - 1, 0) & ~SGS_IT_BITS;
     status |= flags << FLAGS_SHIFT | BITS(state, 1, 0) << 25 | BITS(state, 7, 2) << 10;
-    uc_reg_write(engine, UC_ARM_REG_CPSR, &(uint64_t){status});
-    return sgs_guest_divert(end);
+    set(UC_ARM_REG_CPSR, status);
+    sgs_guest_divert(end);
+}
+
+void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped) {
+    const sgs_choice *choice = sgs_choice_at(address);
+    const sgs_rule_step *selection = choice->selection;
+    if (choice->jump == BRANCH) {
+        sgs_guest_divert(has_jumped ? end : sgs_aim_of_branch(address));
+    } else if (!selection) {
+        reverse_it_block(choice->jump, end);
+    } else if (selection->size == SGS_BY_SKIPPING) {
+        if (selection->to) {
+            set(selection->to, 0);
+        }
+        reverse_it_block(choice->jump, end);
+    } else if (selection->size == SGS_BY_FLAGS) {
+        const uint64_t flags = reversed((unsigned)selection->number / 2, flags_now());
+        set(flags_register(), flags << FLAGS_SHIFT);
+    } else {
+        set(selection->to, value_of(selection->to) ^ selection->number);
+    }
 }

@@ -1,28 +1,37 @@
-/* The instructions that choose between two ways, and how a detour takes the other one.
+/* The instructions that choose between two sides, and how a detour takes the other one.
  *
- * These are the conditional branches, and in Thumb an IT. An instruction within an IT block may
- * choose anew for the rest of it, by setting the flags. One way always leads to the very next
- * instruction. */
+ * These are the conditional branches, in Thumb an IT, and the selections of replay.h. An
+ * instruction within an IT block may choose anew for the rest of it, by setting the flags. All
+ * addresses are in the target's own code. */
 #ifndef SGS_CORE_SIDES_H
 #define SGS_CORE_SIDES_H
 
-#include "guest.h"
+#include "replay.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+/* What is known of an instruction. */
+typedef struct {
+    const sgs_rule_step *selection; /* or NULL */
+    uint8_t jump;                   /* not 0 if one of its sides passes over the next instruction */
+    uint8_t sides; /* that tracked calls took, as bits; for a selection, with a public condition */
+    bool has_met_secret;          /* among the values that a selection offers */
+    bool offers_marked, has_held; /* when that was last met */
+} sgs_choice;
 
-/* Before an instruction of the target first runs. */
-void sgs_sides_learn(uint32_t address);
+enum { SGS_BOTH_SIDES = 3 };
 
-/* For each halfword of flash: not 0 if the instruction there may choose. */
-extern uint8_t sgs_choices[];
+/* Before an instruction first runs. `selection` is that step of its rule, or NULL. */
+void sgs_sides_learn(uint32_t address, const sgs_rule_step *selection);
+sgs_choice *sgs_choice_at(uint32_t address);
 
-static inline bool sgs_may_choose(uint32_t address) {
-    return sgs_choices[(address - SGS_FLASH) / 2] != 0;
-}
+/* Just before a selection runs, with secrets or else in a scout. `offered` is slot b of its step.
+ * Returns whether its side is of interest. If so, the next two may be asked once it has run. */
+bool sgs_meet_selection(sgs_choice *choice, uint64_t offered, bool with_secrets);
+bool sgs_side_of(const sgs_choice *choice, bool has_jumped);
+/* The minimum of two public counts, say. To force it would only overrun a buffer. */
+bool sgs_is_clamp(const sgs_choice *choice);
 
-/* Before the first instruction on the way that the one from `address` to `end` chose. Runs the rest
- * of the call on the other way, as sgs_guest_divert() does. */
-bool sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped);
+/* After the instruction from `address` to `end` has run, or just before it for SGS_BY_FLAGS. For a
+ * jump this does not return, as sgs_guest_divert() does not. */
+void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped);
 
 #endif

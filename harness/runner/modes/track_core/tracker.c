@@ -26,10 +26,11 @@
 #include <unistd.h>
 
 enum { IMAGES = 2, LIFTED_BYTES = 1024 };
-/* Steered.IT_BLOCK of sigscope/platforms/emulator/tracking/timing.py. */
-enum { IT_BLOCK = 100 };
 /* What there is to know of an instruction. Most are SEEN and no more. */
-enum { SEEN = 1, HAS_RULE_OF_MANIFEST = 2, STARTS_FUNCTION = 4, CALLS = 8 };
+enum { SEEN = 1, HAS_RULE_OF_MANIFEST = 2, STARTS_FUNCTION = 4, CALLS = 8, ONE_SIDED = 16 };
+/* What is to become of an instruction's side, once it has run: it is recorded as one that a tracked
+ * call took, or detours.h is told that the shadow steered it. */
+enum { SIDE_TAKEN = 1, SIDE_STEERED = 2 };
 #define SHADOW_BYTES ((size_t)UINT32_MAX + 1 + sizeof(uint64_t))
 
 /* Each has an entry for every halfword of flash. */
@@ -42,8 +43,7 @@ static image_notes images[IMAGES], *image;
 static sgs_replay replay;
 static int rule_pipe;
 static bool is_tracking, is_audited, reaches, met_secret_it;
-/* Whether the shadow steers a choice that the instruction `here` makes. */
-static bool is_steered;
+static unsigned wanted_after; /* the instruction `here` */
 static uint32_t here, here_size;
 /* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
 static const sgs_rule_step *uncovered_on_detour;
@@ -85,6 +85,17 @@ static void report_uncovered(const sgs_rule_step *step) {
     sgs_report_uncovered(what, reported(here));
 }
 
+/* With its secrets, a call shows which sides a public condition takes: a secret one makes a secret
+ * either way. In a scout, the marked conditions are those to force. */
+static void on_selection(const sgs_rule_step *step) {
+    const bool is_marked = replay.slots[step->a] != 0;
+    met_secret_it |= is_marked && step->size == SGS_BY_SKIPPING;
+    if (is_marked != reaches && sgs_is_targets(here) &&
+        sgs_meet_selection(sgs_choice_at(here), replay.slots[step->b], reaches)) {
+        wanted_after |= reaches ? SIDE_TAKEN : SIDE_STEERED;
+    }
+}
+
 static void on_step(const sgs_rule_step *step) {
     if (step->code == SGS_CALL) {
         sgs_calls_push(here, here + here_size);
@@ -94,21 +105,21 @@ static void on_step(const sgs_rule_step *step) {
         } else if (sgs_sights_count()) {
             report_uncovered(step);
         }
-    } else if (is_audited && step->number == IT_BLOCK) {
-        met_secret_it = true;
+    } else if (is_audited && step->code == SGS_SELECT) {
+        on_selection(step);
     } else if (is_audited) {
-        is_steered |= step->number == SGS_FOUND_BRANCH;
+        wanted_after |= step->number == SGS_FOUND_BRANCH ? SIDE_STEERED : 0;
         if (sgs_sights_count()) {
             sgs_report_finding((sgs_finding)step->number, reported(here));
         }
     }
 }
 
-static bool makes_call(const sgs_rule_step *step) {
-    while (step->code != SGS_END && step->code != SGS_CALL) {
+static const sgs_rule_step *step_among(const sgs_rule_step *step, sgs_step_code code) {
+    while (step->code != SGS_END && step->code != code) {
         step++;
     }
-    return step->code == SGS_CALL;
+    return step->code == code ? step : NULL;
 }
 
 static uint8_t learn(size_t site) {
@@ -118,43 +129,65 @@ static uint8_t learn(size_t site) {
         sgs_emit_bytes("lift", sgs_guest_pointer(here), left < LIFTED_BYTES ? left : LIFTED_BYTES);
         sgs_replay_learn(rule_pipe, image->rules, SGS_FLASH, sgs_guest_flash_end());
     }
+    bool may_jump = false;
     if (sgs_is_targets(here)) {
-        sgs_sides_learn(here);
+        sgs_sides_learn(here, step_among(image->rules[site], SGS_SELECT));
+        may_jump = sgs_choice_at(here)->jump && !sgs_choice_at(here)->selection;
     }
     const uintptr_t address = reported(here);
     const bool is_ruled = sgs_rules_has_hook(address) || sgs_rules_has_site(address);
     return SEEN | (is_ruled ? HAS_RULE_OF_MANIFEST : 0) |
            (sgs_starts_function(here) ? STARTS_FUNCTION : 0) |
-           (makes_call(image->rules[site]) ? CALLS : 0);
+           (step_among(image->rules[site], SGS_CALL) ? CALLS : 0) | (may_jump ? ONE_SIDED : 0);
 }
 
 /* Whether the block of straight-line code that a detour is in starts in code that never ran. */
 static bool is_new_block, has_just_turned;
 
+static bool turns_before_running(const sgs_choice *choice) {
+    return choice->selection && choice->selection->size == SGS_BY_FLAGS;
+}
+
+/* Makes the turn at `here`, if this is a copy that is to. */
+static void offer_turn(const sgs_choice *choice, bool has_jumped) {
+    if (!sgs_is_stepping || !sgs_turns_at(reported(here))) {
+        return;
+    }
+    has_just_turned = choice->jump != 0;
+    reaches = false;
+    close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
+    /* It may only skip code, or pick another value. */
+    if (choice->selection || !(choice->sides & 1 << !has_jumped)) {
+        sgs_note_new_side();
+    }
+    sgs_take_other_side(here, here + here_size, has_jumped);
+}
+
 /* The instruction `here` has run, and led to `next`. */
 static void after_instruction(uint32_t next) {
-    const uint32_t end = here + here_size;
-    const bool has_chosen = here && image == &images[0] && sgs_may_choose(here);
-    const bool was_steered = is_steered;
-    is_steered = false;
-    if (has_chosen || next != end) {
+    const bool has_jumped = next != here + here_size;
+    sgs_choice *choice = here && sgs_is_targets(here) ? sgs_choice_at(here) : NULL;
+    const bool has_chosen = choice && (choice->jump || choice->selection);
+    const unsigned wanted = wanted_after;
+    wanted_after = 0;
+    if (has_chosen || has_jumped) {
         is_new_block = sgs_never_ran(next);
     }
     if (!has_chosen || has_just_turned) {
         has_just_turned = false;
         return;
     }
-    if (was_steered) {
-        sgs_note_side(reported(here), next != end);
+    if (wanted & SIDE_TAKEN) {
+        choice->sides |= 1 << sgs_side_of(choice, has_jumped);
     }
-    if (sgs_is_stepping && sgs_turns_at(reported(here))) {
-        has_just_turned = true;
-        reaches = false;
-        close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
-        if (sgs_take_other_side(here, end, next != end)) {
-            sgs_note_return();
-        }
-        sgs_end_if_detour();
+    if (choice->sides == SGS_BOTH_SIDES) {
+        image->kinds[(here - SGS_FLASH) / 2] &= ~ONE_SIDED;
+    }
+    if (wanted & SIDE_STEERED && !sgs_is_clamp(choice)) {
+        sgs_note_side(reported(here), sgs_side_of(choice, has_jumped));
+    }
+    if (!turns_before_running(choice)) {
+        offer_turn(choice, has_jumped);
     }
 }
 
@@ -164,7 +197,7 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
         report_uncovered(uncovered_on_detour);
         uncovered_on_detour = NULL;
     }
-    if (is_steered || sgs_is_stepping) {
+    if (wanted_after || sgs_is_stepping) {
         after_instruction(address);
     }
     const uint32_t before = here;
@@ -176,6 +209,12 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     const uint8_t kind = image->kinds[site];
     if (kind & STARTS_FUNCTION && before) {
         sgs_calls_note_entry(before, address);
+    }
+    if (kind & ONE_SIDED && reaches) {
+        wanted_after |= SIDE_TAKEN;
+    }
+    if (sgs_is_stepping && sgs_is_targets(here) && turns_before_running(sgs_choice_at(here))) {
+        offer_turn(sgs_choice_at(here), false);
     }
     if (sgs_is_stepping && sgs_is_detour()) {
         sgs_detour_step(sgs_calls_depth(), is_new_block, 1);
@@ -190,7 +229,7 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
 
 static inline void track(uint32_t address, uint32_t size) {
     const size_t site = (address - SGS_FLASH) / 2;
-    if (image->kinds[site] != SEEN || is_steered || sgs_is_stepping) {
+    if (image->kinds[site] != SEEN || wanted_after || sgs_is_stepping) {
         track_with_care(address, size);
         return;
     }
@@ -284,7 +323,8 @@ static void start_call(bool audited, uint64_t limit) {
     image = NULL;
     is_audited = audited;
     reaches = audited && !sgs_is_detour_or_scout();
-    is_steered = false;
+    wanted_after = 0;
+    has_just_turned = false;
     here = here_size = 0;
     instructions = 0;
     most_instructions = limit ? limit : UINT64_MAX;
@@ -307,6 +347,7 @@ const sgs_target *sgs_tracker_load(size_t index) {
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     start_call(audited, limit);
     sgs_round_call(round);
+    sgs_note_return();
     sgs_calls_reset();
     if (is_tracking && !audited) {
         sgs_declassify_kept_outputs(round, sgs_guest_pointer(SGS_RAM),

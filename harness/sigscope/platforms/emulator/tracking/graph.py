@@ -37,8 +37,9 @@ class Opcode(IntEnum):
     CHECK = 14
     CALL = 15
     UNCOVERED = 16
-    CONSTANT = 17
-    SLOT = 18
+    SELECT = 17
+    CONSTANT = 18
+    SLOT = 19
 
 
 def _shift_right_signed(a: int, b: int) -> int:
@@ -205,6 +206,12 @@ class Program:
     def check(self, shadow: Node, kind: int) -> None:
         if shadow != self._graph.zero:
             self.steps.append(step(Opcode.CHECK, a=self.compute(shadow), number=kind))
+
+    def select(
+        self, condition: Node, offered: Node, *, way: int, register: int = 0, number: int = 0
+    ) -> None:
+        a, b = self.compute(condition), self.compute(offered)
+        self.steps.append(step(Opcode.SELECT, size=way, to=register, a=a, b=b, number=number))
 
     def commit(self, stores: list[tuple[Node, int, Node]], registers: dict[int, Node]) -> None:
         """Writes them all as if at once. A store is an address, a size and a shadow."""

@@ -5,12 +5,13 @@ import importlib
 import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from sigscope.model.cores import Core
-from sigscope.platforms.emulator.tracking import neon, pcode, thumb
+from sigscope.platforms.emulator.tracking import neon, pcode, selections, thumb
+from sigscope.platforms.emulator.tracking.decoded import Decoded
 from sigscope.platforms.emulator.tracking.effects import Effects, NoRule
 from sigscope.platforms.emulator.tracking.graph import IT_SLOT, Node, Opcode, Program, step
 from sigscope.platforms.emulator.tracking.registers import CONDITION_FLAGS, language_of
@@ -33,13 +34,10 @@ class Repair(Enum):
     """So may every register that it names, and the flags."""
 
 
-@dataclass(frozen=True)
-class Decoded:
-    address: int
-    code: bytes
-    mnemonic: str
-    """Empty if it does not decode, or is undefined."""
-    operands: str = ""
+class _Rule(NamedTuple):
+    instruction: Decoded
+    steps: list[bytes]
+    may_jump: bool
 
 
 def cleared_file(core: Core) -> Path:
@@ -64,7 +62,7 @@ class Lifter:
         self._language, self._timing = language_of(core.instruction_set), VARIABLE_TIME[core.name]
         pypcode = importlib.import_module("pypcode")
         self._errors = (pypcode.BadDataError, pypcode.UnimplError, pypcode.LowlevelError)
-        self._known: dict[bytes, tuple[list[bytes], bool]] = {}
+        self._known: dict[bytes, _Rule] = {}
 
     def _size(self, code: bytes) -> int:
         if self._core.instruction_set == "thumb":
@@ -142,13 +140,13 @@ class Lifter:
         program.commit(effects.stores, effects.shadows() | extra)
         return program.steps + [step(Opcode.CALL)] * effects.calls
 
-    def _plain(self, instruction: Decoded) -> tuple[list[bytes], bool]:
-        """Its steps, and whether it may jump."""
+    def _plain(self, instruction: Decoded) -> _Rule:
         try:
             effects = self._effects(instruction)
         except NoRule:
-            return _uncovered(instruction), True
-        rule = self._finished(self._checks(effects, instruction), effects, {}), effects.jumps
+            return _Rule(instruction, _uncovered(instruction), may_jump=True)
+        steps = self._finished(self._checks(effects, instruction), effects, {})
+        rule = _Rule(instruction, steps, effects.jumps)
         if not (
             effects.touches_memory and re.search(r"\bpc\b|0x[0-9a-f]{7}", instruction.operands)
         ):
@@ -163,47 +161,68 @@ class Lifter:
         return effects
 
     def _decide(
-        self, effects: Effects, program: Program, flags: Sequence[str], rest: Sequence[Decoded]
+        self,
+        effects: Effects,
+        program: Program,
+        flags: Sequence[str],
+        group: Sequence[Decoded],
+        earlier: Sequence[Decoded] = (),
     ) -> Node:
-        """A skipped instruction is never seen, so all that `rest` may write is tainted now."""
+        """The first of the group decides for the rest. A skipped instruction is never seen, so all
+        that they may write is tainted now."""
         cells = (cell for name in flags for cell in self._language.cells_of(name))
         secret = effects.graph.union(effects.now(cell).shadow for cell in cells)
-        kind = Steered.IT_BLOCK
-        for instruction in rest:
-            later = self._conditional(instruction)
-            if later.touches_memory or later.jumps or thumb.takes_longer(instruction.mnemonic):
-                kind = Steered.BRANCH
-            for cell in later.written:
-                effects.taint(cell, secret)
-        program.check(secret, kind)
+        rest = [self._conditional(each) for each in group[1:]]
+        is_slow = any(thumb.takes_longer(each.mnemonic) for each in group[1:])
+        if is_slow or any(each.touches_memory or each.jumps for each in rest):
+            program.check(secret, Steered.BRANCH)
+        else:
+            selections.add_it_block(program, effects, secret, group, earlier)
+        for cell in (cell for each in rest for cell in each.written):
+            effects.taint(cell, secret)
         return secret
 
-    def _it_block(self, it: Decoded, block: Sequence[Decoded]) -> Iterator[list[bytes]]:
-        flags, effects = thumb.flags_of_condition(it.code), Effects(self._language)
+    def _it_block(
+        self, group: Sequence[Decoded], earlier: Sequence[Decoded]
+    ) -> Iterator[list[bytes]]:
+        it, *block = group
+        flags, effects = thumb.flags_of_condition(it.code[0] >> 4), Effects(self._language)
         program = Program(effects.graph)
-        yield self._finished(
-            program, effects, {IT_SLOT: self._decide(effects, program, flags, block)}
-        )
+        decided = self._decide(effects, program, flags, group, earlier)
+        yield self._finished(program, effects, {IT_SLOT: decided})
         for done, instruction in enumerate(block, 1):
             effects = self._conditional(instruction)
             program, secret = self._checks(effects, instruction), effects.graph.slot(IT_SLOT, 1)
             for cell in effects.written:
                 effects.taint(cell, secret)
             if block[done:] and any(cell.name in flags for cell in effects.written):
-                anew = self._decide(effects, program, flags, block[done:])
+                anew = self._decide(effects, program, flags, group[done:])
                 secret = effects.graph.apply(Opcode.OR, secret, anew)
             yield self._finished(program, effects, {IT_SLOT: secret})
 
+    def _listing(self, address: int, code: bytes) -> Iterator[Decoded]:
+        at = 0
+        while at + _LONGEST_INSTRUCTION <= len(code):
+            yield (each := self.decode(address + at, code[at : at + _LONGEST_INSTRUCTION]))
+            at += len(each.code)
+
     def _rules(self, address: int, code: bytes) -> Iterator[tuple[int, list[bytes]]]:
-        at, jumps = 0, False
+        at, jumps, earlier, kind = 0, False, list[Decoded](), self._core.instruction_set
         while not jumps and at + 1 < len(code):
             own = code[at : at + self._size(code[at : at + 2])]
-            count = thumb.it_length(own) if self._core.instruction_set == "thumb" else 0
+            count = thumb.it_length(own) if kind == "thumb" else 0
             if at and at + _LONGEST_INSTRUCTION * (1 + count) > len(code):
                 return
             if not count:
-                steps, jumps = self._known.get(own) or self._plain(self.decode(address + at, own))
-                yield address + at, steps
+                rule = self._known.get(own) or self._plain(self.decode(address + at, own))
+                instruction, steps, jumps = rule
+                ahead = code[at : at + selections.IDIOM_BYTES]
+                is_cut = at and len(ahead) < selections.IDIOM_BYTES
+                if is_cut and selections.may_start_idiom(instruction):
+                    return  # The next request starts here.
+                later = self._listing(address + at, ahead)
+                yield address + at, selections.with_selection(steps, kind, instruction, later)
+                earlier.append(instruction)
                 at += len(own)
                 continue
             group = []
@@ -211,7 +230,7 @@ class Lifter:
                 group.append(self.decode(address + at, code[at : at + 4].ljust(4, b"\0")))
                 at += len(group[-1].code)
             try:
-                rules = list(self._it_block(group[0], group[1:]))
+                rules = list(self._it_block(group, earlier))
             except NoRule:
                 lacking = (each for each in group[1:] if each.mnemonic not in self._repairs)
                 rules = [_uncovered(next(lacking, group[0]))] * len(group)

@@ -18,8 +18,9 @@ def it_length(code: bytes) -> int:
     return 5 - (mask & -mask).bit_length() if code[1] == 0xBF and mask else 0
 
 
-def flags_of_condition(it: bytes) -> list[str]:
-    return _FLAGS_OF_CONDITION[it[0] >> 5].split()
+def flags_of_condition(condition: int) -> list[str]:
+    """AArch64 numbers its conditions alike."""
+    return _FLAGS_OF_CONDITION[condition >> 1].split()
 
 
 def takes_longer(mnemonic: str) -> bool:

@@ -6,14 +6,12 @@ from enum import IntEnum
 
 
 class Steered(IntEnum):
-    """What a secret steers: an sgs_finding of harness/runner/trials/findings.h, or IT_BLOCK."""
+    """What a secret steers: an sgs_finding of harness/runner/trials/findings.h."""
 
     BRANCH = 1
     ADDRESS = 3
     DIVISION = 6
     FLOAT = 7
-    IT_BLOCK = 100
-    """One whose instructions take a cycle each, whether they run or not. It is no finding."""
 
 
 @dataclass(frozen=True)

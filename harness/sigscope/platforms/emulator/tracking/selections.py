@@ -1,0 +1,142 @@
+"""Instructions that choose without a branch. harness/runner/modes/track_core/sides.h forces them.
+
+They do the work of x86-64's cmov, setcc and sbb. Their step changes no shadow.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+from sigscope.model.cores import InstructionSet
+from sigscope.platforms.emulator.tracking.decoded import Decoded
+from sigscope.platforms.emulator.tracking.effects import Effects
+from sigscope.platforms.emulator.tracking.graph import Node, Opcode, Program, step
+from sigscope.platforms.emulator.tracking.registers import Language, RegisterCell, language_of
+from sigscope.platforms.emulator.tracking.thumb import COMPARISONS, flags_of_condition
+
+IDIOM_BYTES = 64
+"""How far apart the instructions of an idiom may lie."""
+_NOT_EQUAL, _CARRY_SET, _ALWAYS = 1, 2, 14
+_TESTS_ITS_RESULT = ("subs", "adds", "ands", "bics", "orrs", "eors")
+_A64_SELECTION = re.compile(r"f?csel|cs?(inc|inv|neg)|csetm?")
+
+
+class _Way(IntEnum):
+    """As in replay.h."""
+
+    BY_SKIPPING = 0
+    BY_FLAGS = 1
+    BY_RESULT = 2
+
+
+class _Offers(IntEnum):
+    """As in replay.h."""
+
+    ANY = 1
+    ALL = 2
+
+
+def may_start_idiom(instruction: Decoded) -> bool:
+    return instruction.mnemonic in ("clz", "cmp", *_TESTS_ITS_RESULT)
+
+
+def _words(instruction: Decoded) -> list[str]:
+    return re.split(r", ?", instruction.operands)
+
+
+def _cells(language: Language, words: Iterable[str]) -> list[RegisterCell]:
+    return [cell for word in words for cell in language.cells_of(word)]
+
+
+def _if_marked(effects: Effects, registers: Iterable[str], number: int) -> Node:
+    shadows = (effects.now(cell).shadow for cell in _cells(effects.language, registers))
+    return effects.graph.with_number(Opcode.ANY, effects.graph.union(shadows), number)
+
+
+def _zero_if_skipped(group: Sequence[Decoded], earlier: Sequence[Decoded]) -> str:
+    """The x of `subs x, ...; it ne; movne x, #1`, which makes x a truth value. Or nothing."""
+    setters = [
+        (place, each)
+        for place, each in enumerate(earlier)
+        if each.mnemonic.endswith("s") or each.mnemonic in COMPARISONS
+    ]
+    if not setters or group[0].code[0] >> 4 != _NOT_EQUAL:
+        return ""
+    (place, test), move = setters[-1], group[1]
+    name, *rest = _words(test)
+    is_tested = test.mnemonic in _TESTS_ITS_RESULT or (test.mnemonic, rest) == ("cmp", ["#0x0"])
+    is_kept = all(_words(each)[0] != name for each in earlier[place + 1 :])
+    is_set = re.fullmatch(rf"(mov|mvn)[sw]? {name}, ?#.*", f"{move.mnemonic} {move.operands}")
+    return name if is_tested and is_kept and is_set else ""
+
+
+def add_it_block(
+    program: Program,
+    effects: Effects,
+    condition: Node,
+    group: Sequence[Decoded],
+    earlier: Sequence[Decoded],
+) -> None:
+    """The first of the group decides for the rest, which take a cycle each."""
+    graph, block = effects.graph, [_words(each) for each in group[1:]]
+    writes, sources = Counter(words[0] for words in block), defaultdict[str, list[str]](list)
+    for result, *others in block:
+        # What is written twice may lose its old value on either side.
+        sources[result] += others if writes[result] > 1 else [result, *others]
+    cleared = effects.language.cells_of(_zero_if_skipped(group, earlier))
+    for_all = graph.constant(0 if cleared else _Offers.ALL)
+    for registers in sources.values():
+        for_all = graph.apply(Opcode.AND, for_all, _if_marked(effects, registers, _Offers.ALL))
+    for_any = _if_marked(effects, (word for words in block for word in words), _Offers.ANY)
+    offered, register = graph.union((for_any, for_all)), cleared[0].unicorn if cleared else 0
+    program.select(condition, offered, way=_Way.BY_SKIPPING, register=register)
+
+
+def _by_flags(
+    language: Language, condition: int, sources: Sequence[str], offers: int, total: str = ""
+) -> list[bytes]:
+    effects = Effects(language)
+    program, flags = Program(effects.graph), _cells(language, flags_of_condition(condition))
+    program.select(
+        effects.graph.union(effects.before(cell).shadow for cell in flags),
+        _if_marked(effects, sources, offers),
+        way=_Way.BY_FLAGS,
+        register=next((cell.unicorn for cell in language.cells_of(total)), 0),
+        number=condition,
+    )
+    return program.steps
+
+
+def _by_result(language: Language, instruction: Decoded, bit: int) -> list[bytes]:
+    return [
+        step(Opcode.SELECT, size=_Way.BY_RESULT, to=cell.unicorn, a=cell.slot, number=bit)
+        for cell in language.cells_of(_words(instruction)[0])
+    ]
+
+
+def _tests_for_zero(count: Decoded, later: Iterable[Decoded]) -> bool:
+    """Bit 5 of a count of leading zeros says whether there were 32."""
+    name = _words(count)[0]
+    shift = re.compile(rf"lsrs? \w+, ?{name}, ?#0x5|.*\b{name}, ?lsr #0x5")
+    return any(shift.fullmatch(f"{each.mnemonic} {each.operands}") for each in later)
+
+
+def with_selection(
+    steps: list[bytes], kind: InstructionSet, instruction: Decoded, later: Iterable[Decoded]
+) -> list[bytes]:
+    """For the rule of an instruction outside an IT block."""
+    language, mnemonic = language_of(kind), instruction.mnemonic
+    if mnemonic.startswith(("adc", "sbc", "ngc")):
+        # A sum with a secret is secret whatever the carry, so that is no reason to force it.
+        words = _words(instruction)
+        sources = words if len(words) == 2 else words[1:]
+        return _by_flags(language, _CARRY_SET, sources, _Offers.ALL, words[0]) + steps
+    if _A64_SELECTION.fullmatch(mnemonic) and (condition := instruction.code[1] >> 4) < _ALWAYS:
+        sources = _words(instruction)[1:]
+        return _by_flags(language, condition, sources, _Offers.ANY | _Offers.ALL) + steps
+    if kind == "riscv" and mnemonic.startswith("slt"):
+        return steps + _by_result(language, instruction, 1)
+    if kind == "thumb" and mnemonic == "clz" and _tests_for_zero(instruction, later):
+        return steps + _by_result(language, instruction, 32)
+    return steps

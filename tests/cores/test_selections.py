@@ -1,0 +1,98 @@
+"""A public condition that picks a secret with no branch, the way that no input takes."""
+
+import pytest
+
+from audit_support import audit_with, found, kernel, planted
+from cores_support import CORES, by_function, functions, on, thumb
+
+# The search cannot solve for a square. Each `volatile` keeps a compiler from knowing a value.
+VALUES = r"""
+    const uint32_t word = *(const volatile uint32_t *)input;
+    const volatile uint32_t square = word * word, small = square >> 16, bound = 70000;
+    const volatile uint64_t wide = (uint64_t)square << 32 | small;
+    static const uint8_t zeros[8];
+    static volatile int setting;
+    const uint8_t byte = HIDDEN[0];
+    const volatile uint8_t pair[2] = {0, byte}, other[2] = {byte, 0};
+    const uint8_t *volatile pointer;
+    volatile unsigned picked;
+"""
+SELECTED = r"""
+    picked = square == 54323 ? byte : 0;
+    sink = table[picked]; /* LEAK: address */
+    pointer = square == 1000003 ? HIDDEN : zeros;
+    sink = table[*pointer]; /* LEAK: address */
+    picked = square == 98767;
+    sink = table[pair[picked]]; /* LEAK: address */
+    picked = square != 43;
+    sink = table[other[picked]]; /* LEAK: address */
+    picked = small >= bound;
+    sink = table[pair[picked]]; /* LEAK: address */
+    picked = small < bound;
+    sink = table[other[picked]]; /* LEAK: address */
+    picked = (int32_t)small >= (int32_t)bound;
+    sink = table[pair[picked]]; /* LEAK: address */
+    picked = -(square != 47);
+    sink = table[other[picked & 1]]; /* LEAK: address */
+    picked = wide == 0x300000005;
+    sink = table[pair[picked]]; /* LEAK: address */
+    pointer = (const uint8_t *)pair + (square == 51);
+    sink = table[*pointer]; /* LEAK: address */
+    picked = byte;
+    if (square != 77779) picked = 0;
+    sink = table[picked]; /* LEAK: address */
+    pointer = setting ? secret : zeros;
+    sink = table[*pointer];
+"""
+BUILDS = [(core, cc) for core in CORES for cc in ("gcc", "clang-19")]
+
+
+@pytest.mark.parametrize(
+    ("core", "cc"),
+    [BUILDS[0], *(pytest.param(*each, marks=pytest.mark.slow) for each in BUILDS[1:])],
+)
+def test_what_compilers_make_of_it_is_forced(core, cc, tmp_path):
+    leaky, twin = (
+        kernel(tmp_path / name, VALUES + SELECTED, prelude=f"#define HIDDEN {name}")
+        for name in ("secret", "input")
+    )
+    rows = audit_with("taint", leaky, twin, *on(core), "--search", 0.0001, cc=cc)
+    assert found(rows[0]) == planted(leaky / "kernel.c")
+    assert rows[1].verdict == "pass"
+
+
+LEAK, PASS = "leak", "pass"
+# r3 is public, and neither 0 nor 2. r2 is a secret index.
+START = "ldrb r2, [r0]; and r2, r2, #7; ldr r3, [r1]; orr r3, r3, #1; "
+USE = "ldrb r3, [r1, r3]; bx lr"
+# Uses r2 if r3 has become 1, and else 0.
+PICK = f"movs r0, #0; push {{r0, r2}}; ldr r3, [sp, r3, lsl #2]; add sp, #8; {USE}"
+NOPS = ".rept {}; nop; .endr; "
+THUMB = {
+    "moved": (f"movs r0, #0; cmp r3, #0; it eq; moveq r0, r2; mov r3, r0; {USE}", LEAK),
+    "kept": (f"cmp r3, #0; it ne; movne r2, #0; mov r3, r2; {USE}", LEAK),
+    "either": (f"movs r0, #0; cmp r3, #0; ite eq; addeq r3, r0, #1; movne r3, #0; {PICK}", LEAK),
+    "compared": ("cmp r3, #0; it eq; cmpeq r2, #0; beq 1f; nop; 1: bx lr", LEAK),
+    "truth": (f"subs r3, #2; mov r0, r1; it ne; movne r3, #1; eor r3, #1; {PICK}", LEAK),
+    "zeros": (f"clz r3, r3; {NOPS.format(9)}lsrs r3, r3, #5; {PICK}", LEAK),
+    "folded": (f"movs r0, #0; clz r3, r3; add r3, r0, r3, lsr #5; {PICK}", LEAK),
+    # Rules are made for 1,024 bytes at a time.
+    "far": (f"{NOPS.format(500)}clz r3, r3; {NOPS.format(9)}lsrs r3, r3, #5; {PICK}", LEAK),
+    "negated": (f"rsbs r0, r3, #0; adcs r3, r0; {PICK}", LEAK),
+    "lessened": (f"subs r0, r3, #1; sbcs r3, r0; eor r3, #1; {PICK}", LEAK),
+    "mask": (f"cmp r3, #1; sbcs r3, r3; and r3, #1; {PICK}", LEAK),
+    "clamp": (f"mul r3, r3, r3; and r3, #2; cmp r3, #1; it hi; movhi r3, #1; {PICK}", PASS),
+    "setting": (f"movs r3, #0; cmp r1, #0; it eq; moveq r3, r2; {USE}", PASS),
+}
+
+
+@pytest.mark.slow
+def test_the_idioms_of_thumb(tmp_path):
+    source = thumb(**{name: START + body for name, (body, _) in THUMB.items()})
+    folder = functions(
+        tmp_path, "f.S", source, {each: ["secret[16]", "public[16]"] for each in THUMB}
+    )
+    rows = by_function(audit_with("taint", folder, *on("cortex-m4"), "--search", 0.0001))
+    assert {name: row.verdict for name, row in rows.items()} == {
+        name: verdict for name, (_, verdict) in THUMB.items()
+    }
