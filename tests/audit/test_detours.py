@@ -153,10 +153,10 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
 
 
 @pytest.mark.slow
-def test_a_forced_side_sees_live_secrets_on_the_stack_and_no_dead_ones(tmp_path):
+def test_a_forced_side_sees_live_secrets_on_the_stack_and_no_dead_ones(where, tmp_path):
     body = "spill(secret);\nlook_up_some(1 + (input[0] & 1), secret[0]);\nsink = 0;"
     folder = kernel(tmp_path, body, prelude=UNROLLED)
-    outcome = kernel_outcome(folder, "taint", "--search", 0.01)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.01)
     assert found(outcome) == planted(folder / "kernel.c")
 
 

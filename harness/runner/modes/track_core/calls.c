@@ -1,4 +1,5 @@
 #include "calls.h"
+#include "dead_stack.h"
 #include "detours.h"
 #include "emulator.h"
 #include "replay.h"
@@ -131,6 +132,9 @@ void sgs_calls_return_to(uint32_t address) {
     const uint32_t sp = (uint32_t)value_of(sgs_guest_core()->sp);
     for (size_t i = depth; i > 0 && frames[i - 1].sp <= sp; i--) {
         depth = frames[i - 1].back == address ? i - 1 : depth;
+        if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp) {
+            sgs_wipe_stack_below(sp);
+        }
     }
     while (ruled_depth > 0 && ruled[ruled_depth - 1].back == address &&
            ruled[ruled_depth - 1].sp == sp) {

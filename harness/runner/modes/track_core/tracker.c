@@ -9,6 +9,7 @@
 #include "calls.h"
 #include "comparisons.h"
 #include "coverage.h"
+#include "dead_stack.h"
 #include "detours.h"
 #include "findings.h"
 #include "kept_outputs.h"
@@ -170,6 +171,9 @@ static void after_instruction(uint32_t next) {
     const bool has_chosen = choice && (choice->jump || choice->selection);
     const unsigned wanted = wanted_after;
     wanted_after = 0;
+    if (has_jumped && sgs_is_stepping) {
+        sgs_note_stack_depth();
+    }
     if (has_chosen || has_jumped) {
         is_new_block = sgs_never_ran(next);
     }
