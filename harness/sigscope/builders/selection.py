@@ -13,7 +13,7 @@ from sigscope.builders.symbols import (
     Symbols,
     generators_among,
     linker_names,
-    symbols_of_compiled,
+    symbols_of,
 )
 from sigscope.host import paths
 from sigscope.host.tools import in_parallel
@@ -78,7 +78,7 @@ class ObjectPool:
                 raise
             self.failures[unit.source] = error
             return None
-        return _Compiled(unit, made, symbols_of_compiled(self._compiler, made), spare)
+        return _Compiled(unit, made, symbols_of(self._compiler, made), spare)
 
     def _renamed_generator(self) -> str:
         """Such as cat1_randombytes.

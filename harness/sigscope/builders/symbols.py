@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sigscope.builders.compiler import Compiler
 from sigscope.builders.elf import is_shared_library
+from sigscope.host.store import file_digest
 from sigscope.host.tools import run_tool
 
 HOST_GENERATOR = "randombytes"
@@ -25,15 +26,12 @@ class Symbols:
 
 def symbols_of(compiler: Compiler, *files: Path) -> Symbols:
     """A shared library comes alone."""
-    return _listed(compiler.tool("nm"), *files) if files else Symbols()
+    contents = tuple(map(file_digest, files))
+    return _listed(compiler.tool("nm"), files, contents) if files else Symbols()
 
 
-def symbols_of_compiled(compiler: Compiler, made: Path) -> Symbols:
-    """Of a file in the cache, which is named by its content. Each API's plan asks again."""
-    return _listed_once(compiler.tool("nm"), made)
-
-
-def _listed(nm: str, *files: Path) -> Symbols:
+@functools.cache
+def _listed(nm: str, files: tuple[Path, ...], _contents: tuple[str | None, ...]) -> Symbols:
     table = "--dynamic" if is_shared_library(files[0]) else "--extern-only"
     listing = run_tool([nm, "--portability", table, *files]).stdout
     rows = re.findall(r"^([^\s@]+)\S* (\w)(?: [0-9a-f ]*)?$", listing, re.MULTILINE)
@@ -41,9 +39,6 @@ def _listed(nm: str, *files: Path) -> Symbols:
         frozenset(name for name, kind in rows if kind not in "Uwv"),
         frozenset(name for name, kind in rows if kind in "Uwv"),
     )
-
-
-_listed_once = functools.cache(_listed)
 
 
 def linker_names(function: str, names: Iterable[str]) -> list[str]:

@@ -62,7 +62,6 @@ class Ledger:
         self._read: dict[Unit, set[tuple[Path, str | None]]] = {}
         self._generated: dict[Path, bytes] = {}
         self._units: dict[bytes, Unit] = {}
-        self._defined: dict[Unit, frozenset[str]] = {}
 
     def add_object(self, unit: Unit, made: Path) -> None:
         self.objects[unit] = made
@@ -97,10 +96,8 @@ class Ledger:
             self.outputs[unit] = output
 
     def defined_by(self, unit: Unit) -> frozenset[str]:
-        if unit not in self._defined:
-            made = [self.objects[unit]] if unit in self.objects else []
-            self._defined[unit] = symbols_of(self._compiler, *made).defined
-        return self._defined[unit]
+        made = [self.objects[unit]] if unit in self.objects else []
+        return symbols_of(self._compiler, *made).defined
 
     def _unit_of(self, content: bytes) -> Unit | None:
         return self._units.get(hashlib.sha256(content).digest())
