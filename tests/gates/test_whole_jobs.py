@@ -10,7 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit_support import need_engine
+from import_support import tree
 from sigscope import load_results
+from sigscope.targets.fingerprint import code_fingerprint
+from sigscope.targets.resolve import resolve
 from support import scratch_folder, shell_script, sigscope
 
 # Set 3 leaves its key on the stack if LEAKY, and the set that KILL_AT names signals sigscope.
@@ -122,6 +125,23 @@ def test_shards_merge_only_if_they_are_alike(parts, tmp_path):
     assert "differ in their compiler" in merged("--cc", other, status=3)
     (folder / "rounds.txt").write_text("9")
     assert "differ in their code" in merged(status=3)
+
+
+@pytest.mark.parametrize(
+    "name", ["gen", "helper.py", "params.json", "tables/a.tab", ".config", "meson.build"]
+)
+def test_the_code_of_a_job_includes_what_its_scripts_read(tmp_path, name):
+    files = {
+        "Makefile": "-include .config\nall: $(wildcard tables/*.tab)\n\t./gen >part.json\n",
+        "gen": "#!/usr/bin/env python3\nimport helper",
+        "helper.py": "open('params.json')",
+    }
+    folder = tree(project(tmp_path), {name: "1"} | files)
+    before = code_fingerprint(targets := resolve([str(folder)]))
+    tree(folder, {"part.json": '{"format": 1}', "notes.txt": "hello"})
+    assert code_fingerprint(targets) == before
+    tree(folder, {name: files.get(name, "") + "\n2"})
+    assert code_fingerprint(targets) != before
 
 
 def write(path, **document):
