@@ -3,8 +3,9 @@
  * Usage: watcher LOG ZONE... -- COMMAND...
  *
  * A zone is a letter of enum zone and a real path. The longest that holds a file decides, or the
- * later of two. A record is a letter of enum use, then a process id, its command line and a path,
- * each ended by a zero byte. The command line is empty if it is that of the record before.
+ * later of two, and an empty path holds all. A record is a letter of enum use, then a process id,
+ * its command line and a path, each ended by a zero byte. The command line is empty if it is that
+ * of the record before.
  *
  * Seccomp stops the build at the system calls that name a path, so this also sees static programs.
  * It guards against accidents, and is no sandbox. */
@@ -41,7 +42,15 @@
 #error "a project's own build runs only on x86-64 and aarch64"
 #endif
 
-enum zone { COPY = 'c', USERS = 'u', FREE = 'f' };
+enum zone {
+    COPY = 'c',
+    USERS = 'u',
+    FREE = 'f',
+    ELSEWHERE = 'o', /* what no zone holds */
+    SHUT = 's',      /* a process that writes there is ended, and the build goes on */
+};
+
+enum verdict { GO_ON, END_PROCESS, END_BUILD };
 
 enum use {
     READ = 'r',
@@ -49,8 +58,10 @@ enum use {
     ASKED = 'a',        /* whether it exists, or how old it is */
     ASKED_ITSELF = 'l', /* the same, without following a link */
     ENTERED = 'e',
+    WRITTEN_ELSEWHERE = 'o',
     REFUSED = 'x',
-    UNWATCHED = 'u', /* in place of a path, why the build cannot be watched */
+    SHUT_OUT = 's',
+    UNWATCHED = 'u', /* in place of a path, the call that failed, and why */
 };
 
 enum action { OPENS, OPENS_HOW, ASKS, ASKS_ITSELF, ENTERS, CREATES, CHANGES, CHANGES_ITSELF };
@@ -115,7 +126,7 @@ static bool holds(const char *folder, const char *path) {
 }
 
 static enum zone zone_of(const char *path) {
-    const char *best = "f";
+    const char *best = "o";
     for (char **zone = zones; *zone; zone++) {
         if (holds(*zone + 1, path) && strlen(*zone) >= strlen(best)) {
             best = *zone;
@@ -234,12 +245,12 @@ static bool is_working_in(pid_t pid, const char *folder) {
     return read_link(link, current) && holds(folder, current);
 }
 
-/* Returns whether the call that the process has stopped at may go on. */
-static bool inspect(pid_t pid) {
+/* Of the call that the process has stopped at. */
+static enum verdict inspect(pid_t pid) {
     struct user_regs_struct registers = {0};
     struct iovec room = {&registers, sizeof registers};
     if (ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS, &room)) {
-        return true; /* It has been killed. */
+        return GO_ON; /* It has been killed. */
     }
     const unsigned long long words[] = NUMBER_AND_ARGUMENTS(registers);
     for (const struct call *call = CALLS; call < CALLS + CALL_COUNT; call++) {
@@ -260,13 +271,20 @@ static bool inspect(pid_t pid) {
         enum zone zone = zone_of(real);
         if (zone == USERS && use == WRITTEN) {
             record(REFUSED, pid, real);
-            return false;
+            return END_BUILD;
         }
-        if (zone != FREE && !is_working_in(pid, real)) {
+        if (zone == SHUT && use == WRITTEN) {
+            record(SHUT_OUT, pid, real[0] ? real : path);
+            return END_PROCESS;
+        }
+        if (zone == ELSEWHERE && use == WRITTEN && real[0] == '/') {
+            record(WRITTEN_ELSEWHERE, pid, real);
+        }
+        if ((zone == COPY || zone == USERS) && (use == READ || !is_working_in(pid, real))) {
             record(use, pid, real);
         }
     }
-    return true;
+    return GO_ON;
 }
 
 static bool stop_at_calls(void) {
@@ -291,15 +309,18 @@ static bool stop_at_calls(void) {
            !prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program);
 }
 
-static int give_up(void) {
-    fprintf(log_file, "%c0%c%c%s%c", UNWATCHED, 0, 0, strerror(errno), 0);
+static int give_up(const char *call, const char *cause) {
+    fprintf(log_file, "%c0%c%c%s (%s)%c", UNWATCHED, 0, 0, call, cause, 0);
     return 1;
 }
 
 static int become(char **command) {
     /* The stop lets the watcher set its options, without which the filter fails each call. */
-    if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) || raise(SIGSTOP) || !stop_at_calls()) {
-        return give_up();
+    if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) || raise(SIGSTOP)) {
+        return give_up("ptrace", strerror(errno));
+    }
+    if (!stop_at_calls()) {
+        return give_up("seccomp", strerror(errno));
     }
     execvp(command[0], command);
     fprintf(stderr, "%s: %s\n", command[0], strerror(errno));
@@ -317,24 +338,30 @@ static int watch(pid_t build) {
             if (pid != build) {
                 continue;
             }
+            if (!has_options && WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS) {
+                return give_up("ptrace", strsignal(SIGSYS));
+            }
             return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
         }
         if (!has_options && ptrace(PTRACE_SETOPTIONS, pid, NULL, options)) {
-            int failure = give_up();
+            int failure = give_up("ptrace", strerror(errno));
             kill(pid, SIGKILL);
             return failure;
         }
         has_options = true;
         int event = status >> 16;
-        if (event == PTRACE_EVENT_SECCOMP && !inspect(pid)) {
+        enum verdict verdict = event == PTRACE_EVENT_SECCOMP ? inspect(pid) : GO_ON;
+        if (verdict != GO_ON) {
             kill(pid, SIGKILL); /* The kernel then skips the call. */
+        }
+        if (verdict == END_BUILD) {
             return 1;
         }
         /* Each new process starts with a SIGSTOP that is meant for us. */
         long signal = event || WSTOPSIG(status) == SIGSTOP ? 0 : WSTOPSIG(status);
         ptrace(PTRACE_CONT, pid, NULL, signal);
     }
-    return give_up();
+    return give_up("waitpid", strerror(errno));
 }
 
 int main(int count, char **words) {
@@ -350,7 +377,9 @@ int main(int count, char **words) {
     words[dashes] = NULL;
     zones = words + 2;
     pid_t build = fork();
-    int status = build < 0 ? give_up() : build ? watch(build) : become(words + dashes + 1);
+    int status = build < 0 ? give_up("fork", strerror(errno))
+                 : build   ? watch(build)
+                           : become(words + dashes + 1);
     if (fclose(log_file)) {
         perror(words[1]);
         return 2;

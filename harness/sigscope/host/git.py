@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -74,15 +74,27 @@ def top_of(folder: Path) -> Path:
     return Path(top)
 
 
-def mirror_repository(top: Path, copy: Path) -> None:
-    """Gives a partial copy of `top` a .git of its own, of which git says what it says of `top`."""
-    own = copy / ".git"
-    if shutil.which("git"):
-        _git(top, "clone", "--bare", "--shared", "--template=", ".", str(own))
-    if not own.exists():
-        own.mkdir(parents=True)  # A build may ask only whether it is there.
+def _files(top: Path, *arguments: str) -> list[str]:
+    said = shutil.which("git") and _git(top, "--literal-pathspecs", "ls-files", "-z", *arguments)
+    return (said or "").split("\0")[:-1]
+
+
+def tracked_files(top: Path) -> list[str]:
+    return _files(top)
+
+
+def ignored_among(top: Path, files: Collection[Path]) -> set[Path]:
+    names = _files(top, "--others", "--ignored", "--exclude-standard", "--", *map(str, files))
+    return {top / name for name in names}.intersection(files)
+
+
+def mirror_repository(top: Path, own: Path) -> None:
+    """Makes a .git for a partial copy of `top`, of which git says what it says of `top`."""
+    own.mkdir(parents=True)  # With no git, a build may still ask whether it is there.
+    clone = ("clone", "--bare", "--shared", "--template=", ".", str(own))
+    if not shutil.which("git") or _git(top, *clone) is None:
         return
-    _git(copy, f"--git-dir={own}", "config", "core.bare", "false")
+    _git(top, f"--git-dir={own}", "config", "core.bare", "false")
     if (index := top / (_git(top, "rev-parse", "--git-path", "index") or "")).is_file():
         shutil.copy2(index, own / "index")
     # This marks what is unchanged in `top` as such for good, so the copy may lack it.

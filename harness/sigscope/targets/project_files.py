@@ -16,12 +16,15 @@ from sigscope.targets.finding import (
 MAX_FILES = 200_000
 MAX_GIB = 4
 
-_LEFT_OUT = (".git", ".hg", ".svn", "CMakeFiles", ".ninja_log", *MARKS_OF_A_BUILD_FOLDER)
+_LEFT_OUT = (
+    *(".git", ".hg", ".svn", "CMakeFiles", ".ninja_log", "__pycache__"),
+    *MARKS_OF_A_BUILD_FOLDER,
+)
 BUILD_FILE = re.compile(r"(GNU)?makefile.*|CMakeLists\.txt|Cargo\.toml|.*\.(mk|mak|cmake)", re.I)
 _CLIMB = re.compile(r"(?:(?<![\w.])|(?<=-[ILC]))\.\.(?:/\.\.)*(?![\w.])")
 _CLIMBING_INCLUDE = re.compile(rb'include\s*"(\.\./[^"\n]+)"')
 # NIST's known answers are made by its test program, and may take gigabytes.
-_PRODUCTS = (".o", ".lo", ".gch", ".rsp", ".req")
+_PRODUCTS = (".o", ".lo", ".d", ".gch", ".rsp", ".req")
 _BINARY_MAGICS = (b"\x7fELF", b"!<ar", b"!<th")
 
 

@@ -1,5 +1,6 @@
 """The builder of Rust crates: cargo makes a static library, which is then linked as any other."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -14,13 +15,14 @@ from typing import Any
 
 from sigscope.builders.elf import is_from_a_compiler
 from sigscope.builders.header import ApiError
-from sigscope.builders.own.calling import once, run_in
+from sigscope.builders.own.calling import CommandError, once, run_in
 from sigscope.builders.own.guards import Guards
-from sigscope.builders.own.staleness import refuse_doubtful
+from sigscope.builders.own.staleness import left_over_error, refuse_doubtful
 from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.toolchain import Code, Toolchain
 from sigscope.host import cpu
 from sigscope.host.files import read_text
+from sigscope.host.store import file_digest
 from sigscope.host.tools import parallel_jobs, require_tool, run_tool
 from sigscope.targets.own_build import OwnBuild, own_build_of
 from sigscope.targets.recipe import recipe_for
@@ -123,6 +125,11 @@ def _forget_local_crates(built: Path, last_lock_file: Path) -> None:
             shutil.rmtree(fingerprint)
 
 
+def _library_in(messages: list[dict[str, Any]]) -> Path:
+    made = [each for each in messages if each.get("reason") == "compiler-artifact"]
+    return Path([name for each in made for name in each["filenames"] if name.endswith(".a")][-1])
+
+
 def _c_libraries(messages: list[dict[str, Any]]) -> Iterator[str]:
     """Those that build scripts compile or bring, which no flag for rustc reaches."""
     for script in (each for each in messages if each.get("reason") == "build-script-executed"):
@@ -155,24 +162,29 @@ def _build(
     # A crate may forbid `unsafe`, which its glue cannot do without.
     command += [*build.options, "--", "--cap-lints=allow"]
 
-    def attempt() -> str:
+    def attempt() -> list[dict[str, Any]]:
         _forget_local_crates(workspace.folder / "target", workspace.copy_of(top) / "Cargo.lock")
         workspace.fill(places)
         if build.text:
             _add_glue(crate, Path(build.text))
-        return run_in(workspace, crate, command, environment, "cargo")
+        said = run_in(workspace, crate, command, environment, "cargo")
+        return [json.loads(line) for line in said.splitlines() if line.startswith("{")]
 
-    said, guards = attempt(), Guards(workspace, attempt, build)
+    messages, guards = attempt(), Guards(workspace, attempt, root, build)
     if guards.try_suspects():
         doubtful = sorted(path for path, new in guards.remade.items() if new != path.read_bytes())
         refuse_doubtful(root, doubtful, build.kept)
-        said = attempt()
-    messages = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
-    made = [each for each in messages if each.get("reason") == "compiler-artifact"]
-    libraries = [name for each in made for name in each["filenames"] if name.endswith(".a")]
+        messages = attempt()
+    library = _library_in(messages)
+    if files := guards.unexplained():
+        code, clean = file_digest(library), None
+        with workspace.lacking(files), contextlib.suppress(CommandError):
+            clean = file_digest(_library_in(attempt()))
+        if clean != code:
+            raise left_over_error(root, files, build.kept)
     words = (workspace.folder / "rustc-arguments").read_text().split("\0")
     recorded = tuple(filter(_RECORDED.fullmatch, _joined(words)))
-    return Path(libraries[-1]), recorded, tuple(_c_libraries(messages))
+    return library, recorded, tuple(_c_libraries(messages))
 
 
 class CargoBuilder:

@@ -7,8 +7,8 @@ from sigscope.builders.cache import inputs_of
 from sigscope.builders.elf import is_from_a_compiler
 from sigscope.builders.header import ApiError
 from sigscope.builders.own.calling import MAKE_IT_RELATIVE
-from sigscope.builders.own.guards import asked_in_the_users_folder
 from sigscope.builders.own.products import Ledger, Product
+from sigscope.builders.own.questions import questions_of
 from sigscope.builders.own.workspace import Workspace
 from sigscope.host.store import file_digest
 
@@ -19,9 +19,19 @@ def _read_by(ledger: Ledger, product: Product) -> Iterator[Path]:
         yield from inputs_of(ledger.objects[unit])
 
 
+def _tests_the_users_folder(workspace: Workspace) -> bool:
+    """No trial can hide a file there."""
+    for each in (q for attempt in workspace.attempts for q in questions_of(attempt)):
+        listed = each.listing.folders if each.listing else ()
+        tested = (*filter(Path.is_file, each.named | each.opened), *listed)
+        if any(map(workspace.in_the_users_folder, tested)):
+            return True
+    return False
+
+
 def refuse_reads(workspace: Workspace, ledger: Ledger, product: Product) -> None:
     """A file that the copy holds unchanged does no harm, unless a step may have been skipped."""
-    rewritten, is_guarded = workspace.rewritten(), any(asked_in_the_users_folder(workspace))
+    rewritten, is_guarded = workspace.rewritten(), _tests_the_users_folder(workspace)
     for path in filter(Path.is_file, sorted(set(_read_by(ledger, product)))):
         original = workspace.in_the_users_folder(path)
         if original and (is_guarded or original in rewritten or not workspace.has_copied(original)):

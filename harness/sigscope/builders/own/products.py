@@ -70,7 +70,6 @@ class Ledger:
     def add_inputs(self, unit: Unit, made: Path, workspace: Workspace) -> None:
         """Notes what the unit read where the build may change it."""
         inputs = [path for path in inputs_of(made) if path.is_relative_to(workspace.folder)]
-        workspace.compiled.update(inputs)
         generated = (p for p in inputs if not workspace.is_the_users(normal(p)) and p.is_file())
         self._generated.update((path, path.read_bytes()) for path in generated)
         self._read.setdefault(unit, set()).update((path, file_digest(path)) for path in inputs)

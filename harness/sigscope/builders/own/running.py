@@ -16,6 +16,7 @@ from sigscope.builders.own.staleness import (
     hiding_cmakes,
     how_to_keep,
     is_settings_doing,
+    left_over_error,
     made_by_cmake,
     only_edited,
     refuse_doubtful,
@@ -105,7 +106,7 @@ class _CleanBuild:
         self._skips_kats = True
         self._trial: dict[Path, bytes] = {}
         """The user's files that the trial wrote, with what it wrote."""
-        self._guards = Guards(self.workspace, self._attempt, build)
+        self._guards = Guards(self.workspace, lambda: self._attempt("-k"), root, build)
 
     def _attempt(self, make_flags: str = "") -> StandIn:
         build, workspace = self._build, self.workspace
@@ -175,7 +176,7 @@ class _CleanBuild:
                 self._trial |= self._guards.remade
             elif isinstance(outcome, StandIn):
                 self._refuse_lost_choices(set(outcome.ledger.objects.values()) != as_it_lies)
-                return outcome
+                return self._without_unexplained(outcome)
             else:
                 break
         if isinstance(outcome, CommandError):
@@ -187,6 +188,25 @@ class _CleanBuild:
                 )
             raise outcome
         raise SigscopeError(f"{self._build.directory} holds files of an earlier build. Clean it.")
+
+    def _code_made(self, outcome: StandIn) -> set[object]:
+        """A `build` command may only generate code, or have a compiler of its own."""
+        workspace, objects = self.workspace, outcome.ledger.objects.values()
+        if self._build.tool != "build":
+            return set(objects)
+        made = (path for path in workspace.tree.rglob("*") if not workspace.is_the_users(path))
+        written = (*made, *map(workspace.copy_of, workspace.rewritten()))
+        code = (p for p in written if is_code(p) or (not objects and p.suffix in (".a", ".so")))
+        return {*objects, *((path, file_digest(path)) for path in code)}
+
+    def _without_unexplained(self, outcome: StandIn) -> StandIn:
+        if not (files := self._guards.unexplained()):
+            return outcome
+        code = self._code_made(outcome)
+        with self.workspace.lacking(files), contextlib.suppress(CommandError):
+            if self._code_made(clean := self._attempt("-k")) == code:
+                return clean
+        raise left_over_error(self._root, files, self._build.kept)
 
     def _refuse_lost_choices(self, is_other_code: bool) -> None:
         workspace, copy_of = self.workspace, self.workspace.copy_of

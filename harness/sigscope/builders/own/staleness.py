@@ -12,11 +12,16 @@ from sigscope.builders.header import ApiError
 from sigscope.builders.own.products import Ledger
 from sigscope.builders.own.workspace import Workspace
 from sigscope.host.store import file_digest
-from sigscope.targets.finding import SOURCE_SUFFIXES, normal
+from sigscope.targets.finding import SOURCE_SUFFIXES, code_of, is_code, normal
 from sigscope.targets.units import Unit
 
 _MARKS_OF_CMAKE = ("CMakeCache.txt", "CMakeFiles", "cmake_install.cmake")
 _FILE_SYMBOL = re.compile(rb"\0(?!crtstuff\.)([\w+-]+)\.(?:c|cc|cpp|cxx)(?=\0)")
+_NOT_A_NAME = re.compile(
+    r"(?m)^\s*#\s*include.*|#\s*\w+|\b(u?int\d*(_t)?|char|long|void|unsigned|const|static|extern|"
+    r"return|size_t|if|else|for)\b|\b\d\w*|\d"
+)
+_MOST_FILES_NAMED = 8
 
 
 def hiding_cmakes(workspace: Workspace, source: Path) -> Iterator[Path]:
@@ -59,6 +64,12 @@ def is_settings_doing(kept: Path, with_settings: Path, without: Path) -> bool:
     return new != usual and new & usual <= old and len(old - new - usual) <= len(usual - new)
 
 
+def are_alike(one: Path, other: Path) -> bool:
+    """Whether most of their names are the same but for digits, as in two runs of a generator."""
+    ours, theirs = (set(re.findall(r"\w+", _NOT_A_NAME.sub("", code_of(p)))) for p in (one, other))
+    return 2 * len(ours & theirs) >= len(ours | theirs)
+
+
 def how_to_keep(root: Path, paths: Iterable[Path]) -> str:
     names = sorted({os.path.relpath(path, root) for path in paths})
     return f"write keep = {json.dumps(names)} at the top of a sigscope.toml."
@@ -72,6 +83,33 @@ def refuse_doubtful(root: Path, doubtful: Sequence[Path], kept: Iterable[Path]) 
             "a clean folder. If an earlier build left that, delete it. If it holds your "
             f"configuration, {how_to_keep(root, [*doubtful, *kept])}"
         )
+
+
+def _in_short(files: Collection[Path]) -> list[Path]:
+    if len(files) > _MOST_FILES_NAMED:
+        return sorted({path.with_name(f"*{path.suffix}") for path in files})
+    return sorted(files)
+
+
+def left_over_error(root: Path, files: Collection[Path], kept: Iterable[Path]) -> ApiError:
+    """The code depends on these files, which seem to be products, but the build does not make."""
+    named = _in_short(set(filter(is_code, files)) or files)
+    return ApiError(
+        f"its code depends on {', '.join(map(str, named))}, which its build does not make, and "
+        "which an earlier build seems to have left. Delete that, and add any step that makes it to "
+        f"`target` or `build`. If it is a source, {how_to_keep(root, [*named, *kept])}"
+    )
+
+
+def stopped_trial_error(
+    root: Path, files: Collection[Path], written: Path, kept: Iterable[Path]
+) -> ApiError:
+    named = _in_short(files)
+    return ApiError(
+        f"without {', '.join(map(str, named))} its build would write to {written}, so sigscope "
+        "cannot test whether that is a product. If an earlier build left it, delete it. If it is a "
+        f"source, {how_to_keep(root, [*named, *kept])}"
+    )
 
 
 def _source_stems(binary: Path) -> set[str]:

@@ -17,10 +17,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sigscope.builders.cache import inputs_of
 from sigscope.builders.compile import BuildError, compile_unit
 from sigscope.builders.own.command_line import CommandLine, expanded, parse
 from sigscope.builders.own.overrides import Overrides
 from sigscope.builders.own.products import Ledger
+from sigscope.builders.own.questions import PROBING
 from sigscope.builders.own.watching import run_watched
 from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.symbols import HOST_GENERATOR
@@ -31,8 +33,6 @@ from sigscope.targets.finding import code_of, seems_to_define
 from sigscope.targets.units import Settings, Unit
 
 _NAMES = ("cc", "gcc", "clang", "c++", "g++", "clang++")
-# Where CMake and Meson find out what the compiler can do.
-_PROBING = re.compile(r"/(CMakeScratch|CMakeTmp|CompilerId\w+|_CMakeLTOTest\S*|meson-private)(/|$)")
 # NIST's program, which signs a hundred messages and writes only its known answers.
 _KAT_PROGRAM = re.compile(r"PQCgenKAT\w*\.c")
 _FLAG_OF_VARIABLE = {"CPATH": "-I", "C_INCLUDE_PATH": "-isystem", "CPLUS_INCLUDE_PATH": "-isystem"}
@@ -113,7 +113,9 @@ class StandIn:
     def _add_command(self, name: str, command: Sequence[str]) -> None:
         _write_script(self._bin / name, f'exec {shlex.join(command)} "$@"')
 
-    def _answer(self, name: str, cwd: str, words: list[str], variables: dict[str, str]) -> _Answer:
+    def _answer(
+        self, process: int, name: str, cwd: str, words: list[str], variables: dict[str, str]
+    ) -> _Answer:
         # The real compiler may be a script that calls cc.
         folders = variables.get("PATH", os.defpath).split(":")
         variables["PATH"] = ":".join(folder for folder in folders if folder != str(self._bin))
@@ -122,7 +124,7 @@ class StandIn:
             words = expanded(words, Path(cwd))
             line = parse(self._overrides.without_echo(words), Path(cwd))
             files = [*line.sources.values(), *line.inputs.values()]
-            is_probe = _PROBING.search(cwd) or line.output == Path(os.devnull)
+            is_probe = PROBING.search(cwd) or line.output == Path(os.devnull)
             output = line.output or (Path(cwd) if line.stage != "other" and files else None)
             for path in filter(None, (output, line.dependency_file)):
                 if self._workspace.in_the_users_folder(path):
@@ -138,10 +140,13 @@ class StandIn:
                     0,
                     "",
                 )
+            compiled = self._workspace.attempt.compiled_for[process]
+            compiled.update(line.sources.values())
             objects = {
                 word: self._compile(source, line, name, Path(cwd), variables)
                 for word, source in line.sources.items()
             }
+            compiled.update(path for made in objects.values() for path in inputs_of(made))
             if line.stage == "compile":
                 self._deliver(line, objects, Path(cwd))
             else:

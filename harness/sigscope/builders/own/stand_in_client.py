@@ -13,7 +13,8 @@ def main() -> None:
     address, name, *words = sys.argv[1:]
     server = _socket.socket(_socket.AF_UNIX)
     server.connect(address)
-    server.sendall(marshal.dumps((name, os.getcwd(), words, dict(os.environ))))  # noqa: PTH109
+    call = os.getpid(), name, os.getcwd(), words, dict(os.environ)  # noqa: PTH109
+    server.sendall(marshal.dumps(call))
     server.shutdown(_socket.SHUT_WR)
     answer = b"".join(iter(lambda: server.recv(1 << 16), b""))
     command, environment, status, said = marshal.loads(answer)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from sigscope.builders.compile import compile_unit, link
 from sigscope.builders.compiler import find_compiler
-from sigscope.builders.own.workspace import Access, Use, Workspace
+from sigscope.builders.own.attempt import Access, Use, paths_of
+from sigscope.builders.own.workspace import Workspace
 from sigscope.host import paths
 from sigscope.host.tools import run_tool
 from sigscope.model.errors import SigscopeError
@@ -38,9 +39,13 @@ def _watcher(_cache: Path) -> Path:
 def _zones(workspace: Workspace) -> list[str]:
     state = (os.environ.get(name) or usual for name, usual in _STATE_OF_TOOLS.items())
     homes = [Path(os.path.expanduser(each)) for each in state]  # noqa: PTH111 (there may be no home)
-    free = [paths.cache_dir(), Path(tempfile.gettempdir()), *homes]
+    free = [paths.cache_dir(), Path(tempfile.gettempdir()), *homes, Path("/dev"), Path("/proc")]
     zones = {"u": workspace.users_places, "f": free, "c": [workspace.folder]}
-    return [f"{kind}{each.resolve()}" for kind, places in zones.items() for each in places]
+    words = [f"{kind}{each.resolve()}" for kind, places in zones.items() for each in places]
+    if not workspace.is_fenced:
+        return words
+    usual = (each for attempt in workspace.attempts[:-1] for each in attempt.accesses)
+    return ["s", *(f"f{path}" for path in paths_of(usual, Use.WRITTEN_ELSEWHERE)), *words]
 
 
 def _accesses(log: bytes) -> Iterator[Access]:
@@ -53,7 +58,7 @@ def _accesses(log: bytes) -> Iterator[Access]:
 def run_watched(
     workspace: Workspace, command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str]
 ) -> subprocess.CompletedProcess[str]:
-    """Adds to the workspace's `accesses` and `strayed`."""
+    """Adds to the workspace's `attempt` and `strayed`."""
     with tempfile.NamedTemporaryFile(dir=workspace.folder) as log:
         finished = run_tool(
             [_watcher(paths.cache_dir()), log.name, *_zones(workspace), "--", *command],
@@ -64,9 +69,11 @@ def run_watched(
         accesses = list(_accesses(log.read()))
     for cause in (each.path for each in accesses if each.use is Use.UNWATCHED):
         raise SigscopeError(
-            f"cannot watch its build, which needs ptrace and seccomp: {cause}. Allow them, and run "
-            "sigscope outside any debugger. Or list `sources` in a sigscope.toml, with no build."
+            f"cannot watch its build, as the system forbids {cause}. Run sigscope outside any "
+            "debugger or strace, and in a container allow ptrace and seccomp, as with docker's "
+            "--cap-add=SYS_PTRACE. Or list `sources` in a sigscope.toml, with no build."
         )
-    workspace.accesses += accesses
+    workspace.attempt.accesses += accesses
+    workspace.attempt.said += finished.stdout + finished.stderr
     workspace.strayed += (Path(each.path) for each in accesses if each.use is Use.REFUSED)
     return finished

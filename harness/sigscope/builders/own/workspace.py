@@ -1,5 +1,6 @@
 """A copy of a project in the cache, where its own build may write what it likes."""
 
+import contextlib
 import fcntl
 import itertools
 import json
@@ -8,13 +9,13 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable
-from enum import Enum
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from sigscope.builders.own.attempt import Attempt
 from sigscope.builders.own.redirection import Redirection
-from sigscope.host import git, paths
+from sigscope.builders.own.repositories import Repositories
+from sigscope.host import paths
 from sigscope.host.store import digest, locked
 from sigscope.model.errors import SigscopeError
 from sigscope.targets.finding import is_code
@@ -28,25 +29,6 @@ _COMPILER_BY_PATH = re.compile(
 )
 _COMPILER_BY_VERSION = re.compile(r"(?<![\w/.-])(?:gcc|clang|g\+\+|clang\+\+)-\d+\b")
 _LARGEST_SCRIPT_BYTES = 4 << 20
-
-
-class Use(Enum):
-    """As in harness/runner/watcher/watcher.c."""
-
-    READ = "r"
-    WRITTEN = "w"
-    ASKED = "a"
-    ASKED_ITSELF = "l"
-    ENTERED = "e"
-    REFUSED = "x"
-    UNWATCHED = "u"
-
-
-class Access(NamedTuple):
-    use: Use
-    process: int
-    command: str
-    path: str
 
 
 def _stamp(path: Path) -> list[int]:
@@ -78,6 +60,7 @@ class Workspace:
                 except BlockingIOError:
                     os.close(self.lock)
         self.tree = self.folder / "tree"
+        self._real_tree = self.folder.resolve() / "tree"
         self.withheld: set[Path] = set()
         """The binaries of the user's tree, which an earlier build may have left there."""
         self.restored: set[Path] = set()
@@ -87,14 +70,17 @@ class Workspace:
         """The user's sources and headers in the copy."""
         self.users_places: list[Path] = []
         """The project, what it reaches, and the links in it."""
-        self.accesses: list[Access] = []
-        """Of the copy and of the user's places, in all attempts."""
-        self.compiled: set[Path] = set()
-        """What the compiler has read in the copy, in all attempts."""
+        self.attempts: list[Attempt] = []
+        """One for each fill()."""
+        self.is_fenced = False
+        """Whether the build may write only to the cache, and where it usually does."""
+        self.repositories = Repositories([], self.folder / "git")
         self.strayed: list[Path] = []
         """What the build was kept from writing in the user's places."""
         self.compiler_names: set[str] = set()
         self.redirection = Redirection([], self.copy_of)
+        self._surveyed: tuple[list[Path], set[Path]] | None = None
+        self._project: ProjectFiles
         self._places: dict[Path, Path] = {}
         self._copied: dict[Path, None] = {}
         self._stamps_of_copies: dict[Path, list[int]] = {}
@@ -104,6 +90,25 @@ class Workspace:
 
     def original_of(self, path: Path) -> Path:
         return Path("/", path.relative_to(self.tree)) if path.is_relative_to(self.tree) else path
+
+    def as_the_users(self, real: Path) -> Path:
+        """For a path that has no links, though the cache may be reached by one."""
+        tree = self._real_tree
+        return Path("/", real.relative_to(tree)) if real.is_relative_to(tree) else real
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.attempts[-1]
+
+    @contextlib.contextmanager
+    def lacking(self, files: set[Path]) -> Iterator[None]:
+        """For a trial. A script may then have empty variables, as in `rm -r $OUT/*`."""
+        generated, self.is_fenced = self.generated, True
+        self.generated = generated | files
+        try:
+            yield
+        finally:
+            self.generated, self.is_fenced = generated, False
 
     @property
     def has_makefile(self) -> bool:
@@ -144,26 +149,27 @@ class Workspace:
 
     def fill(self, places: Iterable[Path]) -> None:
         """Leaves the tree with these places and all that they reach with .., and nothing else."""
-        places = list(places)
-        project = ProjectFiles(places, self.restored)
-        places += (path for path in project.files if path.parent not in project.files)
+        if (wanted := (list(places), set(self.restored))) != self._surveyed:
+            self._survey(wanted[0])
+            self._surveyed = wanted
+        self.withheld = self._project.withheld | (self.generated - self.restored)
+        self._copied = {path: None for path in self._project.files if path not in self.withheld}
+        self.code = [path for path in self._copied if is_code(path) and path.is_file()]
+        self._copy_all()
+        self.repositories.copy(self.copy_of)
+        self.attempts.append(Attempt())
+
+    def _survey(self, given: list[Path]) -> None:
+        self._project = ProjectFiles(given, self.restored)
+        files = self._project.files
+        places = [*given, *(path for path in files if path.parent not in files)]
         self._places = {place.resolve(): place for place in places}
         self.redirection = Redirection(self._places.values(), self.copy_of)
-        self.withheld = project.withheld | (self.generated - self.restored)
-        self._copied = {path: None for path in project.files if path not in self.withheld}
-        self.code = [path for path in self._copied if is_code(path) and path.is_file()]
-        self.users_places = [*places, *filter(Path.is_symlink, project.files)]
-        for path in (p for p in self._copied if BUILD_FILE.fullmatch(p.name) and p.is_file()):
+        self.users_places = [*places, *filter(Path.is_symlink, files)]
+        for path in (p for p in files if BUILD_FILE.fullmatch(p.name) and p.is_file()):
             self.compiler_names.update(_COMPILER_BY_VERSION.findall(path.read_text("latin-1")))
-        self._copy_all()
-        self._mirror_repositories()
-
-    def _mirror_repositories(self) -> None:
-        """Builds take their version from git, and some their flags from whether there is a .git."""
-        folders = {*filter(Path.is_dir, self._copied), *self._places.values()}
-        folders.update(parent for place in self._places.values() for parent in place.parents)
-        for top in (folder for folder in folders if os.path.lexists(folder / ".git")):
-            git.mirror_repository(top, self.copy_of(top))
+        folders = {*(path.parent for path in files), *(top for p in places for top in p.parents)}
+        self.repositories = Repositories(folders, self.folder / "git")
 
     def _copy_all(self) -> None:
         redirects = digest(self.redirection.copies)

@@ -1,0 +1,59 @@
+"""The git repositories that hold a project's files, or lie among them."""
+
+import functools
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from sigscope.host import git
+
+
+class Repositories:
+    def __init__(self, folders: Iterable[Path], store: Path) -> None:
+        """They are at the top of those folders that have one. `store` is ours to fill."""
+        self._tops = [folder for folder in folders if os.path.lexists(folder / ".git")]
+        self._store = store
+
+    @functools.cached_property
+    def _mirrors(self) -> dict[Path, Path]:
+        shutil.rmtree(self._store, ignore_errors=True)
+        mirrors = {top: self._store / str(number) for number, top in enumerate(self._tops)}
+        for top, mirror in mirrors.items():
+            git.mirror_repository(top, mirror)
+        return mirrors
+
+    def copy(self, copy_of: Callable[[Path], Path]) -> None:
+        """Builds take their version from git, and some their flags from whether there is a .git."""
+        for top, mirror in self._mirrors.items():
+            shutil.copytree(mirror, copy_of(top) / ".git")
+
+    @functools.cached_property
+    def _tracked(self) -> dict[Path, set[str]]:
+        """By real top, the innermost first."""
+        tops = sorted(set(map(Path.resolve, self._tops)), reverse=True)
+        return {top: {f"{top}/{name}" for name in git.tracked_files(top)} for top in tops}
+
+    def untracked(self, files: Iterable[Path]) -> set[Path]:
+        def is_tracked(path: Path) -> bool:
+            names = self._tracked.values()
+            return any(str(path) in each or os.path.realpath(path) in each for each in names)
+
+        return {path for path in files if not is_tracked(path)}
+
+    def ignored(self, files: Iterable[Path], home: Path) -> set[Path]:
+        """A repository that only surrounds the build's folder, as with a download, has no say."""
+        by_top: dict[Path, dict[Path, Path]] = defaultdict(dict)
+        home = home.resolve()
+        for path in self.untracked(files):
+            real = path.parent.resolve() / path.name
+            if top := next(filter(real.is_relative_to, self._tracked), None):
+                by_top[top][real] = path
+        return {
+            paths[real]
+            for top, paths in by_top.items()
+            if not home.is_relative_to(top)
+            or any(name.startswith(f"{home}/") for name in self._tracked[top])
+            for real in git.ignored_among(top, paths)
+        }
