@@ -127,7 +127,7 @@ def where(request):
 )
 def test_the_other_side_of_allowed_declassified_and_counting_branches(where, tmp_path):
     folder = kernel(tmp_path, UNTAKEN, prelude=HELPERS, manifest=RULE)
-    outcome = kernel_outcome(folder, "taint", *where)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.001 if where else 0.02)
     wanted = planted(folder / "kernel.c")
     if "cortex-m0" in where:  # It divides by a routine.
         wanted = {(file, line, kind.replace("division", "branch")) for file, line, kind in wanted}

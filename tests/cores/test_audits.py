@@ -150,7 +150,7 @@ def test_marks_rules_and_the_search_work_as_on_this_cpu(core, tmp_path):
     rules = {name: RULES.format(name) for name in ("covered", "beside")}
     folder = functions(tmp_path, "f.c", RULED, tables, **rules)
     (folder / "marks.h").write_text((IMPL / "common/marks.h").read_text())
-    results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.01, status=1)
+    results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.001, status=1)
     passing = {"marked", "covered"}
     assert verdicts(results) == {name: "pass" if name in passing else "leak" for name in tables}
     (mark,) = by_function(results.audits)["marked"].declassifications
@@ -199,7 +199,7 @@ def test_no_magic_value_output_or_skipped_mark_hides_a_leak(core, tmp_path):
     wanted |= dict.fromkeys(("formatted", "asks"), "inconclusive")
     tables = {name: ["secret[4]", "public[8]"] for name in wanted}
     folder = functions(tmp_path, "f.c", HIDING, tables)
-    results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.01, status=1)
+    results = results_of("audit", folder, *on(core), "--runs", 1, "--search", 0.001, status=1)
     assert verdicts(results) == wanted
 
 

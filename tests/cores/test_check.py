@@ -180,6 +180,7 @@ def test_clang_guards_an_aligned_array(core, tmp_path):
     assert "outside a buffer on the stack" in found["local"]
 
 
+@pytest.mark.slow
 def test_memory_errors_is_no_pass_where_only_the_heap_has_redzones(tmp_path):
     start = "push {r4, lr}; movs r0, #13; bl malloc;"
     bodies = {f"at_{at}": f"{start} strb r0, [r0, #{at}]; pop {{r4, pc}}" for at in (12, 13)}

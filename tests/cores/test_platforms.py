@@ -22,6 +22,7 @@ def test_a_scheme_gives_its_native_answers_with_nists_64_bit_lengths(core, toy):
     )
 
 
+@pytest.mark.slow
 def test_a_generator_of_another_name_keeps_its_64_bit_length(toy):
     folder = toy()
     text = re.sub(r"int randombytes.*", NIST_GENERATOR, (folder / "toy.c").read_text())
@@ -129,11 +130,13 @@ def test_work_on_first_use_counts_in_memory_alone(tmp_path):
     assert row.stack_bytes >= 400
 
 
+@pytest.mark.slow
 def test_a_number_that_assembly_would_get_half_of_is_refused(tmp_path):
     folder = functions(tmp_path, "f.S", thumb(f="bx lr"), {"f": [1 << 32]})
     assert "argument 1 of f does not fit in a register" in refusal("bench", folder, *on(M4))
 
 
+@pytest.mark.slow
 def test_the_state_of_rand_is_in_no_figure(tmp_path):
     folder = functions(tmp_path, "f.S", thumb(f="b.w rand"), {"f": ["public[16]"]})
     results = results_of("bench", folder, *on(M4), "--runs", 1)
@@ -141,7 +144,7 @@ def test_the_state_of_rand_is_in_no_figure(tmp_path):
     assert [build.code_bytes for build in results.builds.values()] == [4]
 
 
-@pytest.mark.parametrize("core", [M4, "aarch64"])
+@pytest.mark.parametrize("core", [M4, pytest.param("aarch64", marks=pytest.mark.slow)])
 def test_a_thread_local_variable_is_refused(core, tmp_path):
     source = "_Thread_local int calls; int f(int more) { return calls += more; }"
     folder = functions(tmp_path, "f.c", source, {"f": [1]})
