@@ -66,6 +66,7 @@ def _baseline(path: Path) -> Baseline:
 def _announcing(rows: list[Audit]) -> Callable[[], None]:
     """A line for each new row, so that the log of a run that is killed still holds its findings."""
     said = 0
+    titles: set[str] = set()
 
     def announce() -> None:
         nonlocal said
@@ -73,7 +74,10 @@ def _announcing(rows: list[Audit]) -> Callable[[], None]:
             cell = f" ({row.cell.compiler} {row.cell.level})" if row.cell else ""
             places = ", ".join(dict.fromkeys(each.place for each in row.findings[:3] if each.place))
             verdict = f"{row.verdict} at {places}" if places else row.verdict
-            console.err.print(printable(f"{row.target} {row.engine}{cell} {row.op}: {verdict}"))
+            title = f"{row.target} {row.engine}{cell} {row.op}"
+            back_end = f", {row.backend}" if title in titles and row.backend else ""
+            titles.add(title)
+            console.err.print(printable(f"{title}{back_end}: {verdict}"))
         said = len(rows)
 
     return announce
