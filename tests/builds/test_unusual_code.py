@@ -29,6 +29,23 @@ def test_absolute_addresses_work_in_two_targets_at_once(tmp_path):
     sigscope("bench", tmp_path, "--runs", 2)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the modes are those of x86-64")
+@pytest.mark.slow
+def test_a_floating_point_mode_that_is_set_on_loading_holds_in_every_call(tmp_path):
+    """As GCC 12 sets it for -Ofast, and for -mpc64."""
+    prelude = """#include <fpu_control.h>
+    #include <xmmintrin.h>
+    __attribute__((constructor)) static void set_mode(void) {
+        fpu_control_t control = 0x27f;
+        _FPU_SETCW(control);
+        _mm_setcsr(0x9fc0);
+    }"""
+    check = "fpu_control_t c; _FPU_GETCW(c); if (c != 0x27f || _mm_getcsr() < 0x9fc0) abort();"
+    folder = scheme(tmp_path, marked_toy("1", prelude).replace("/* SIGN */", check))
+    sigscope("bench", folder, "--runs", 2, "--counter", "instructions")
+    sigscope("audit", folder, "--engine", "taint", "--runs", 1)
+
+
 def test_a_scheme_that_reseeds_gets_its_own_stream_until_the_next_key(tmp_path):
     reseed = "unsigned char s = 40; randombytes_init(&s, 0, 256); randombytes(sk, 2);"
     code = TOY_C.replace("/* KEYGEN */", reseed).replace(

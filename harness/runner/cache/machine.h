@@ -30,7 +30,7 @@ extern sgs_machine_state *sgs_machine;
 
 void sgs_machine_open(void);
 void sgs_machine_empty_buckets(void);
-/* Zeroes every register, so that all runs start alike. */
+/* Zeroes every register, so that all runs start alike, in the target's floating-point mode. */
 void sgs_machine_reset(void);
 /* Runs from `code` until the chunk is full, or the next block is in no bucket. */
 void sgs_machine_run(const uint8_t *code);

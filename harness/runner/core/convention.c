@@ -191,6 +191,10 @@ void sgs_convention_start(void) {
     kept_float_mode = float_mode();
 }
 
+uint64_t sgs_kept_float_mode(void) {
+    return kept_float_mode;
+}
+
 const char *sgs_convention_breach(void) {
     static char words[256];
     if (float_mode() != kept_float_mode) {

@@ -15,6 +15,8 @@ int sgs_guarded_call(unsigned operation, sigscope_buffer *buffers, sigscope_entr
 
 /* Takes the present floating-point mode as the one to keep. A library may set it as it loads. */
 void sgs_convention_start(void);
+/* That mode. On x86-64 it is MXCSR, with the x87 control word from bit 32. */
+uint64_t sgs_kept_float_mode(void);
 
 /* What the calls since the last one of these did not preserve, in words, or NULL. It restores the
  * floating-point mode. Not for a timed region. */
