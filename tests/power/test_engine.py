@@ -72,6 +72,22 @@ def test_what_is_public_raises_no_alarm_and_nothing_else_is_excused(tmp_path):
     assert "not traced" in rows["splits"].declassifications[0].reason
 
 
+def test_a_path_that_a_state_decides_is_no_leak_and_no_pass(tmp_path):
+    source = """
+    typedef volatile unsigned word;
+    static word calls, table[4];
+    void fill(void) { for (; calls < 4; calls++) table[calls] = 1; }
+    void lazy(word *out, word *x) { fill(); *out = x[0]; }
+    void refills(word *out, word *x) { while (++calls % 16 == 0) {} *out = x[0]; }
+    """
+    tables = dict.fromkeys(("lazy", "refills", "set_up"), SHARES)
+    set_up = 'function = "lazy"\nsetup = "fill"'
+    folder = functions(tmp_path, "f.c", source, tables, set_up=set_up)
+    rows = power_by_function(folder, "--runs", 200, "--leakage", "weight", status=3)
+    assert verdicts(rows) == {"lazy": "inconclusive", "refills": "inconclusive", "set_up": "pass"}
+    assert "f.c:4, so it keeps a state" in rows["lazy"].reason
+
+
 def test_masks_that_change_a_public_output_are_coins(tmp_path):
     tables = {"masks": ["public out[4]", "public[4]"]}
     (row,) = power(functions(tmp_path, "f.c", SOURCE, tables), "--runs", 96, status=3)

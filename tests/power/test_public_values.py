@@ -57,7 +57,7 @@ def test_a_pass_says_what_it_tried_and_what_never_ran(tmp_path):
     assert "3 public values. The first had 4 fixed secrets, after a search of 100" in said
     assert "Not examined: code that never ran, in f;" in said
     assert "Passed in call: no first-order leak in the weight model at 1,600 traces" in said
-    assert "that bit in any word, if 1 in 85 of them show it" in said
+    assert "that bit in any word, if 1 in 85 random ones show it" in said
     assert re.search(r"pass 1,600 traces, 2\d\d inputs ", said)
     assert "nor in retests at 2 other public values" in summary.read_text()
     shifts = re.search(

@@ -197,7 +197,7 @@ static void pin_results(void) {
 
 /* Only the reference must succeed: the others mix their secrets with its public values. Returns
  * false if the target refused the pattern. */
-static bool make_call(sgs_call_role next, const order *wanted) {
+static bool run_call(sgs_call_role next, const order *wanted) {
     role = next;
     mask_seed = wanted->mask_seed;
     mask_draws = 0;
@@ -219,12 +219,35 @@ static bool make_call(sgs_call_role next, const order *wanted) {
     const bool is_refused = refuses_pattern(wanted);
     pin_results();
     sgs_public_stop(recording);
-    if (recording->parted && role != SGS_FREE_CALL && !is_refused) {
-        sgs_emit("\"event\":\"parted\",\"address\":%" PRIu32 ",\"after\":%" PRIu64,
-                 recording->parted, recording->parted_after);
-        _exit(0);
-    }
     return !is_refused;
+}
+
+static order reference_order(void) {
+    return (order){.secret_seed = public.seed, .mask_seed = ~public.seed};
+}
+
+/* If either of the two calls takes another path when it is made again, then what the target keeps
+ * between calls may have parted them, and no secret. */
+static __attribute__((noreturn)) void report_parting(const order *wanted) {
+    const uint32_t address = recording->parted;
+    const uint64_t after = recording->parted_after;
+    const order reference = reference_order();
+    run_call(SGS_TRACED_CALL, wanted);
+    bool repeats = recording->parted == address && recording->parted_after == after;
+    run_call(SGS_TRACED_CALL, &reference);
+    repeats &= !recording->parted || recording->parted_after > after;
+    sgs_emit("\"event\":\"parted\",\"address\":%" PRIu32 ",\"after\":%" PRIu64 ",\"repeats\":%d",
+             address, after, repeats);
+    _exit(0);
+}
+
+/* Ends the run if the call leaves the reference's path. */
+static bool make_call(sgs_call_role next, const order *wanted) {
+    const bool is_taken = run_call(next, wanted);
+    if (is_taken && recording->parted) {
+        report_parting(wanted);
+    }
+    return is_taken;
 }
 
 #if defined(__x86_64__)
@@ -251,16 +274,12 @@ write_samples(uint8_t *restrict out) {
  * unseen. The first call rules out a target whose output changes of itself. */
 static bool marked_masks_reach_output(const order *reference) {
     const uint64_t expected = results_digest;
-    make_call(SGS_FREE_CALL, reference);
+    run_call(SGS_FREE_CALL, reference);
     const bool repeats = results_digest == expected;
     marked_masks_salt = 1;
-    make_call(SGS_FREE_CALL, reference);
+    run_call(SGS_FREE_CALL, reference);
     marked_masks_salt = 0;
     return repeats && results_digest != expected;
-}
-
-static order reference_order(void) {
-    return (order){.secret_seed = public.seed, .mask_seed = ~public.seed};
 }
 
 /* It is the reference call of these public values. */
@@ -351,7 +370,7 @@ void sgs_run_mode(void) {
     const size_t input_bytes = sgs_saved_bytes(target, target->steps[sgs_last_step(target)].reads);
     calls = sgs_round_create(target);
     masks = sgs_option_u64("masks", 0);
-    public = (sgs_public_choice){sgs_option_u64("seed", 0), sgs_option_u64("public_pattern", 0)};
+    public = sgs_given_public_choice();
     has_weight = sgs_option_u64("weight", 0);
     has_distance = sgs_option_u64("distance", 0);
     result_is_public = sgs_option_u64("public_result", 0);

@@ -5,10 +5,17 @@
 
 #include "round.h"
 
+enum { SGS_MOST_PATTERN_WORDS = 8 };
+
+/* The words of `pattern`, if it has any, repeat throughout the random public inputs. Each is one
+ * more than the word to write, or 0 to keep the seed's. */
 typedef struct {
-    uint64_t seed;
-    uint64_t pattern; /* if not 0, one more than a word that fills the random public inputs */
+    uint64_t seed, pattern_words;
+    uint64_t pattern[SGS_MOST_PATTERN_WORDS];
 } sgs_public_choice;
+
+/* From the arguments `seed` and `pattern`. */
+sgs_public_choice sgs_given_public_choice(void);
 
 /* Receives a count and that many choices. The caller frees them. */
 sgs_public_choice *sgs_receive_public_choices(uint32_t *count);

@@ -12,9 +12,10 @@
  *   "reached"    for each instruction that ran, its address and the first call that reached it
  *   "constants"  for each write that only ever had one value, its address and that value
  *   "rare"       the first call with each rare outcome
- *   "lengths"    for each call, its instructions, its writes, and the instructions that led up to
- * it The last has words of 64 bits, and the others of 32. A call that takes over
- * `most_instructions`, if that is given, counts as one that hangs.
+ *   "lengths"    for each call, its instructions, its writes, and the instructions before it
+ *
+ * The last has words of 64 bits, and the others of 32. A call that takes over `most_instructions`,
+ * if that is given, counts as one that hangs.
  */
 #ifndef SGS_POWER_SCOUT_H
 #define SGS_POWER_SCOUT_H

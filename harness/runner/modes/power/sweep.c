@@ -41,7 +41,8 @@ static void shuffle_secrets(uint8_t *secrets, size_t traces, uint64_t seed) {
     }
 }
 
-static void sweep_value(const sgs_sweep_calls *calls, uint64_t secret_stream, size_t repeats) {
+static void sweep_value(const sgs_sweep_calls *calls, uint64_t own_secret, uint64_t secret_stream,
+                        size_t repeats) {
     const sgs_recording *recording = calls->recording;
     const size_t width = recording->count * (calls->has_weight + calls->has_distance);
     const size_t cells = SECRETS * width, traces = SECRETS * repeats;
@@ -55,8 +56,9 @@ static void sweep_value(const sgs_sweep_calls *calls, uint64_t secret_stream, si
     uint8_t secrets[SECRETS * MOST_REPEATS] = {0};
     shuffle_secrets(secrets, traces, ~mask_stream);
     for (size_t i = 0; i < traces; i++) {
-        calls->trace(sgs_random_word(secret_stream, secrets[i]), secrets[i] == SECRETS - 1,
-                     sgs_random_word(mask_stream, i));
+        const uint64_t secret =
+            secrets[i] ? sgs_random_word(secret_stream, secrets[i]) : own_secret;
+        calls->trace(secret, secrets[i] == SECRETS - 1, sgs_random_word(mask_stream, i));
         if (calls->has_weight) {
             add_words(all, secrets[i] * width, recording, false);
         }
@@ -85,7 +87,7 @@ void sgs_sweep(const sgs_sweep_calls *calls) {
     }
     for (uint32_t i = 0; i < count; i++) {
         calls->lay_out(choices[i]);
-        sweep_value(calls, secret_streams[i], repeats);
+        sweep_value(calls, choices[i].seed, secret_streams[i], repeats);
     }
     free(secret_streams);
     free(choices);

@@ -44,18 +44,18 @@ class PowerEngine(Engine):
     def examine(
         self, artifact: Artifact, platform: Platform, cases: Sequence[Case], policy: Policy
     ) -> Iterator[Evidence]:
-        # With its public input held still, every secret but one already makes that input invalid.
         case, run = cases[0], policy.options.run
         setting = PowerSetting(policy, platform, Budget(run))
         study = PowerStudy(setting, case, run.runs or DEFAULT_TRACES, 1 - RETESTS_SHARE)
         evidence = study.evidence()
         if evidence.power and evidence.finished and not is_settled(setting, evidence):
-            retests = Retests(setting, case, study, evidence, evidence.power)
+            retests = Retests(setting, cases, study, evidence, evidence.power)
             evidence = retests.evidence()
             # What was scouted counts as covered only once it has been tested too.
             if evidence.power and evidence.finished and not is_settled(setting, evidence):
                 evidence.coverage = coverage_of(artifact, case, evidence.power, retests.selection)
-        if not (evidence.control_seen or evidence.findings or evidence.shortages):
+        has_outcome = evidence.control_seen or evidence.findings or evidence.shortages
+        if evidence.finished and not has_outcome:
             evidence.blind_spots.append(
                 "its control failed: even with the masks off, no sample depends on a secret."
             )
@@ -67,12 +67,12 @@ def _rare_leaks(detail: PowerDetail) -> str:
     rarest = detail.rarest_leak
     share = f"1 in {rarest:,}" if rarest and rarest > 1 else "nearly all"
     if not detail.swept:
-        return f", if {share} of the public values show it" if rarest else ""
+        return f", if {share} random public values show it" if rarest else ""
     if not rarest:
         return "; a sweep could see that bit in any word"
     return (
         f"; a sweep of {detail.swept:,} public values could see that bit in any word, "
-        f"if {share} of them show it"
+        f"if {share} random ones show it"
     )
 
 
@@ -86,9 +86,11 @@ def _summary(evidence: Evidence) -> str | None:
     orders = "first- or second-order" if detail.order == 2 else "first-order"
     values = f"{detail.retests} other public value{'s' * (detail.retests > 1)}"
     retests = f", nor in retests at {values}; each" if detail.retests else "; it"
+    scope = "first-order " * (detail.order == 2)
     words = (
-        f"no {orders} leak in {models} at {detail.traces:,} traces{retests} could see a shift of "
-        f"{detail.smallest_leak:.2g} bits in a random word, where one unmasked bit makes {ONE_BIT}"
+        f"no {orders} leak in {models} at {detail.traces:,} traces{retests} could see a "
+        f"{scope}shift of {detail.smallest_leak:.2g} bits in a random word, "
+        f"where one unmasked bit makes {ONE_BIT}"
     )
     if (noise := detail.largest_variance / WORD_VARIANCE) > _NOISIER_THAN_A_WORD:
         words += f", and of {detail.smallest_leak * math.sqrt(noise):.2g} in its noisiest sample"

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal
 
 import numpy as np
 
 from sigscope.model.case import Case
 
+MOST_PATTERN_WORDS = 8
+
+Pattern = tuple[int | None, ...]
+"""Words that repeat throughout the public inputs. None keeps the random word of its place."""
+
 
 @dataclass(frozen=True)
 class PatternedCase(Case):
-    public_pattern: int = 0
+    pattern: Pattern = ()
 
 
 @dataclass(frozen=True)
@@ -19,28 +24,46 @@ class PublicChoice:
     """harness/runner/modes/power/public_inputs.h is the other end."""
 
     seed: int
-    word: int | None = None
-    """That fills the public inputs, in place of the seed's random bytes."""
-
-    @classmethod
-    def after(cls, first: Case, number: int, word: int | None = None) -> Self:
-        """Public values are numbered from the first test's."""
-        return cls((first.seed + number) % 2**63, word)
+    pattern: Pattern = ()
+    message_bytes: int | None = None
+    """If it is not the first test's."""
+    damage: Literal["flip", "replace"] | None = None
 
     @property
-    def pattern(self) -> int:
-        return 0 if self.word is None else self.word + 1
+    def shape(self) -> tuple[int | None, str | None]:
+        """One runner takes the choices of one shape."""
+        return self.message_bytes, self.damage
+
+    @property
+    def is_random(self) -> bool:
+        return self == PublicChoice(self.seed)
 
     @property
     def in_words(self) -> str:
-        if self.word is None:
-            return f"with the public values of --seed {self.seed}"
-        return f"with the word {self.word:#x} throughout its public inputs"
+        """What is special about it."""
+        if self.damage:
+            return "an invalid input" + " with one bit flipped" * (self.damage == "flip")
+        if self.message_bytes is not None:
+            return f"--message-bytes {self.message_bytes}"
+        words = ", ".join("random" if each is None else f"{each:#x}" for each in self.pattern)
+        if len(self.pattern) == 1:
+            return f"the word {words} throughout its public inputs"
+        if self.pattern:
+            return f"the words {words} in turn in its public inputs"
+        return f"the public values of --seed {self.seed}"
 
     def case(self, first: Case) -> PatternedCase:
-        return replace(PatternedCase(**vars(first)), seed=self.seed, public_pattern=self.pattern)
+        length = first.message_bytes if self.message_bytes is None else self.message_bytes
+        case = PatternedCase(**vars(first), pattern=self.pattern)
+        return replace(case, seed=self.seed, message_bytes=length, damage=self.damage)
+
+
+def pattern_numbers(pattern: Pattern) -> list[int]:
+    return [0 if each is None else each + 1 for each in pattern]
 
 
 def encoded(choices: Sequence[PublicChoice]) -> bytes:
-    rows = np.array([(each.seed, each.pattern) for each in choices], np.uint64)
+    rows = np.zeros((len(choices), 2 + MOST_PATTERN_WORDS), np.uint64)
+    for row, each in zip(rows, choices, strict=True):
+        row[: 2 + len(each.pattern)] = each.seed, len(each.pattern), *pattern_numbers(each.pattern)
     return np.uint32(len(rows)).tobytes() + rows.tobytes()

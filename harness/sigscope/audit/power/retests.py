@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sigscope.audit.evidence import Evidence, combined
@@ -19,7 +20,7 @@ from sigscope.audit.power.sweep import (
     SweptPathsPart,
     rarest_leak,
 )
-from sigscope.audit.power.windows import UNEQUAL_TRACES, PowerSetting
+from sigscope.audit.power.windows import PowerSetting
 from sigscope.model.case import Case
 from sigscope.model.results.audit_power import PowerDetail
 
@@ -40,18 +41,18 @@ class Retests:
     def __init__(
         self,
         setting: PowerSetting,
-        case: Case,
+        cases: Sequence[Case],
         study: PowerStudy,
         first: Evidence,
         detail: PowerDetail,
     ) -> None:
-        self._setting, self._case, self._first = setting, case, detail
+        self._setting, self._case, self._first = setting, cases[0], detail
         self._evidence, self._has_public_values = first, study.has_public_values
         self._known_sites = set(study.leaking_sites)
         self._shift = max(detail.smallest_leak, ONE_BIT)
         self._confirmations = 0
         self._retested: set[PublicChoice] = set()
-        self.selection = PublicSelection(setting, case, study, detail)
+        self.selection = PublicSelection(setting, cases, study, detail)
 
     def evidence(self) -> Evidence:
         if not self.selection.is_complete:
@@ -94,12 +95,12 @@ class Retests:
             self._fall_short(f"it had not swept its {len(choices):,} public values")
             return
         except SweptPathsPart as parting:
-            self._add(Evidence([parting.finding], blind_spots=[UNEQUAL_TRACES]), parting.choice)
+            self._add(parting.evidence, parting.choice)
             return
         self._screen_nominees(nominees)
         self._update(swept=len(choices))
         if self._has_public_values:
-            random = sum(each.word is None for each in choices)
+            random = sum(each.is_random for each in choices)
             self._update(rarest_leak=rarest_leak(random, SWEEP_HITS))
 
     def _screen_nominees(self, nominees: list[Nominee]) -> None:
@@ -155,7 +156,7 @@ class Retests:
 
     def _add(self, retest: Evidence, choice: PublicChoice) -> None:
         if choice != self.selection.first:
-            where = {"case": choice.in_words}
+            where = {"case": f"with {choice.in_words}"}
             retest.findings = [each.model_copy(update=where) for each in retest.findings]
         both = combined([self._evidence, retest])
         self._evidence = replace(both, control_seen=self._evidence.control_seen)

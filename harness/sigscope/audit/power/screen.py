@@ -135,7 +135,7 @@ class Screen:
 
     def _clears(self, source: TraceSource) -> bool:
         rounds = source.random_secrets(self._plan.rounds * GROUPS).reshape(-1, GROUPS, 2)
-        rounds[0, -1] = source.fixed[-1]
+        rounds[0, -2:] = source.fixed[-2:]
         if self._plan.search and (count := search.candidate_count(source, *self._plan.search)):
             seeker = search.SecretSearch(source, self._is_late)
             rounds[0, :1], self.searched_secrets = seeker.most_telling(count)

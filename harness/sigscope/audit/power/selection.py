@@ -1,17 +1,16 @@
 """Which public values an operation is retested at, and how closely."""
 
-import re
-from collections.abc import Iterator
+import itertools
+from collections.abc import Sequence
 
-from sigscope.audit.power.public_choices import PublicChoice
+from sigscope.audit.power import special_values
+from sigscope.audit.power.public_choices import Pattern, PublicChoice
 from sigscope.audit.power.scout import Scouting, scout
-from sigscope.audit.power.source import image_listing
 from sigscope.audit.power.study import DEFAULT_TRACES, PowerStudy
 from sigscope.audit.power.sweep import MOST_SWEPT_SAMPLES
 from sigscope.audit.power.windows import PowerSetting
 from sigscope.model.case import Case
 from sigscope.model.results.audit_power import PowerDetail
-from sigscope.platforms.emulator.tally import first_own_address
 from sigscope.platforms.faults import TargetFault
 
 SURE_ROUNDS = 3
@@ -27,25 +26,20 @@ _FEWEST_SCOUTS = 64
 _INSTRUCTIONS_FOR_TRACE = 50
 _MOST_TRACES_FOR_SWEPT = 80
 """A longer call has fewer values swept, down to where the sweep costs what the first test did."""
-_SWEPT_FOR_WORD = 8
-_WORD = 0xFFFFFFFF
+_SCOUTS_FOR_WORD = 8
+_SWEPT_FOR_MIXTURE = 4
+_MOST_REFUSED_MIXTURES = 8
 _SLOWER_IS_HUNG, _PATIENT_INSTRUCTIONS = 16, 20_000_000
 
 
-def _words_like(constant: int) -> Iterator[int]:
-    """A compiler may test for a constant by adding its negative."""
-    yield from (constant & _WORD, -constant & _WORD)
-    if 0xFF < constant <= 0xFFFF:
-        yield constant * 0x10001
-
-
 class PublicSelection:
-    """Making one scouts the public values."""
+    """Making one scouts the public values. The first of `cases` is the valid one."""
 
     def __init__(
-        self, setting: PowerSetting, case: Case, study: PowerStudy, first: PowerDetail
+        self, setting: PowerSetting, cases: Sequence[Case], study: PowerStudy, first: PowerDetail
     ) -> None:
-        self._setting, self._case = setting, case
+        self._setting, self._case, self._artifact = setting, cases[0], setting.policy.artifact
+        self._seeds = (each % 2**63 for each in itertools.count(self._case.seed))
         self.wanted = setting.policy.options.run.runs or DEFAULT_TRACES
         routine, count = 0, 1
         if study.has_public_values:
@@ -53,21 +47,28 @@ class PublicSelection:
             affordable = max(_SCOUTED_INSTRUCTIONS // first.instructions, _FEWEST_SCOUTS)
             count = min(self.wanted // _TRACES_FOR_SCOUT, affordable)
         self.rounds = SURE_ROUNDS if routine == _MOST_ROUTINE else 1
-        seeded = [PublicChoice.after(case, number) for number in range(count)]
+        seeded = [PublicChoice(next(self._seeds)) for _ in range(count)]
         self.first, self.routine = seeded[0], seeded[1 : routine + 1]
-        self.scouted = 0
-        self.reached: dict[int, PublicChoice] = {}
-        self.refused_words: list[int] = []
+        self.scouted = list(seeded)
+        self.refused: list[PublicChoice] = []
         """Of the special ones. The target failed, crashed or hung on these."""
         self.is_complete = True
         """Or else the budget ran out."""
 
         scouting = self._scout(seeded)
-        self._unusual = set(scouting.unusual)
-        self._note(scouting, seeded)
+        self.reached, self._unusual = dict(scouting.reached), set(scouting.unusual)
         self.swept = seeded[: self._swept_count(scouting)]
-        if self.swept and study.has_public_inputs:
-            self._add_special_words(scouting)
+        self._most_instructions = (
+            _SLOWER_IS_HUNG * int(scouting.costs.max()) + _PATIENT_INSTRUCTIONS
+        )
+        self._constants = special_values.constants_of(self._artifact, scouting, scouting.reached)
+        if places := special_values.public_word_count(self._artifact, self._case):
+            self._add_patterns(places, count, len(self.swept))
+        lengths = special_values.other_lengths(setting.policy, self._case, self._constants)
+        for length in lengths[: self.wanted // _TRACES_FOR_ROUTINE]:
+            self._add_shape(PublicChoice(self.first.seed, message_bytes=length))
+        for invalid in cases[1:]:
+            self._add_shape(PublicChoice(self.first.seed, damage=invalid.damage))
 
     @property
     def with_new_code(self) -> set[PublicChoice]:
@@ -79,16 +80,12 @@ class PublicSelection:
 
     @property
     def screened(self) -> list[PublicChoice]:
-        unusual = sorted(self.unusual, key=lambda each: each.seed)
-        return list(dict.fromkeys([*unusual, *self.routine]))
+        unusual = self.unusual
+        return list(dict.fromkeys([*filter(unusual.__contains__, self.scouted), *self.routine]))
 
     def _scout(self, choices: list[PublicChoice], **limits: int) -> Scouting:
         rarity = {"routine": len(self.routine), "enough": self.rounds}
-        return scout(self._setting, self._case, choices, **rarity, **limits)
-
-    def _note(self, scouting: Scouting, added: list[PublicChoice]) -> None:
-        self.scouted += len(added)
-        self.reached = scouting.reached | self.reached
+        return scout(self._setting, choices[0].case(self._case), choices, **rarity, **limits)
 
     @property
     def _most_writes(self) -> int:
@@ -100,41 +97,62 @@ class PublicSelection:
         traces = int(scouting.costs.mean()) // _INSTRUCTIONS_FOR_TRACE
         return self.wanted // min(max(traces, _TRACES_FOR_SCOUT), _MOST_TRACES_FOR_SWEPT)
 
-    def _special_words(self, scouting: Scouting) -> list[int]:
-        """What random words never are: zero, all ones, one, and the code's own constants."""
-        artifact = self._setting.policy.artifact
-        own = first_own_address(artifact.path)
-        listing = image_listing(artifact.path, artifact.plan.compiler)
-        constants = [value for address, value in scouting.constants if address >= own]
-        constants += [
-            int(number)
-            for address, each in listing.items()
-            if address >= own and address in scouting.reached and "[" not in each.operands
-            for number in re.findall(r"#(-?\d+)\b", each.operands)
+    def _add_patterns(self, places: int, scouts: int, swept: int) -> None:
+        """Each special word alone, and then mixtures, with the constants that those led to."""
+        words = special_values.special_words(self._constants)[: scouts // _SCOUTS_FOR_WORD]
+        alone = [PublicChoice(next(self._seeds), (word,)) for word in words]
+        self._add_special(alone, swept // _SCOUTS_FOR_WORD, len(alone))
+        refused = {each.pattern[0] for each in self.refused}
+        taken = [
+            each for each in special_values.special_words(self._constants) if each not in refused
         ]
-        words = [0, _WORD, 1, *(word for each in constants for word in _words_like(each))]
-        return list(dict.fromkeys(words))[: len(self.swept) // _SWEPT_FOR_WORD]
+        patterns: Sequence[Pattern]
+        if places > 1:
+            patterns = special_values.mixtures(taken, places, scouts, self._case.seed)
+        else:
+            patterns = [(each,) for each in taken if each not in words][: len(words)]
+        mixed = [PublicChoice(next(self._seeds), each) for each in patterns]
+        self._add_special(mixed, swept // _SWEPT_FOR_MIXTURE, _MOST_REFUSED_MIXTURES)
 
-    def _add_special_words(self, random: Scouting) -> None:
-        """A function need not take them all."""
-        numbered = enumerate(self._special_words(random), len(random.choices))
-        special = [PublicChoice.after(self._case, number, word) for number, word in numbered]
+    def _add_special(self, special: list[PublicChoice], swept: int, most_refused: int) -> None:
+        """The usual values go first, to show what is rare."""
         usual = [self.first, *self.routine]
-        limit = _SLOWER_IS_HUNG * int(random.costs.max()) + _PATIENT_INSTRUCTIONS
-        while True:
-            try:
-                scouting = self._scout(usual + special, most_instructions=limit)
+        if not (scouting := self._scout_taken(usual, special, most_refused)):
+            return
+        new = scouting.reached.keys() - self.reached.keys()
+        self._constants += special_values.constants_of(self._artifact, scouting, new)
+        self.reached = scouting.reached | self.reached
+        taken = scouting.choices[len(usual) :]
+        self.scouted += taken
+        # A call too long to sweep has so few scouts that all its data would seem rare.
+        if self.swept:
+            self._unusual |= scouting.unusual.intersection(taken)
+        widths = zip(taken, scouting.writes[len(usual) :], strict=True)
+        self.swept += [each for each, writes in widths if writes <= self._most_writes][:swept]
+
+    def _add_shape(self, choice: PublicChoice) -> None:
+        if not (scouting := self._scout_taken([], [choice], 1)):
+            return
+        self.reached = scouting.reached | self.reached
+        self.scouted.append(choice)
+        if self.swept and scouting.writes[0] <= self._most_writes:
+            self.swept.append(choice)
+
+    def _scout_taken(
+        self, usual: list[PublicChoice], special: list[PublicChoice], most_refused: int
+    ) -> Scouting | None:
+        """A function need not take them all. After so many refusals, the rest are left out."""
+        while special:
+            if self._setting.budget.has_spent():
+                self.is_complete = False
                 break
+            try:
+                return self._scout(usual + special, most_instructions=self._most_instructions)
             except TargetFault as fault:
-                refused = next((each for each in special if each.seed == fault.seed), None)
-                if refused is None or refused.word is None:
+                at = next((i for i, each in enumerate(special) if each.seed == fault.seed), None)
+                if at is None:
                     raise
-                special.remove(refused)
-                self.refused_words.append(refused.word)
-                if self._setting.budget.has_spent():
-                    self.is_complete = False
-                    return
-        self._note(scouting, special)
-        self._unusual |= scouting.unusual.intersection(special)
-        widths = zip(special, scouting.writes[len(usual) :], strict=True)
-        self.swept += [each for each, writes in widths if writes <= self._most_writes]
+                self.refused.append(special[at])
+                most_refused -= 1
+                special = special[:at] + (special[at + 1 :] if most_refused else [])
+        return None

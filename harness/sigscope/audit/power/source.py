@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sigscope.audit.policy import Policy
 from sigscope.audit.power import writes
-from sigscope.audit.power.public_choices import PatternedCase
+from sigscope.audit.power.public_choices import PatternedCase, pattern_numbers
 from sigscope.audit.probes import secret_probe
 from sigscope.builders.compiler import Compiler
 from sigscope.host import paths
@@ -45,8 +45,10 @@ _ZEROS = 1
 class PathsPart(Exception):
     """Two traces left an instruction by different ways."""
 
-    def __init__(self, address: int, instruction: int) -> None:
+    def __init__(self, address: int, instruction: int, *, repeats: bool) -> None:
         self.address, self.instruction = address, instruction
+        self.repeats = repeats
+        """Each went the same way when it was made again."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def power_runner(
 ) -> Iterator[Channel]:
     artifact, interface = policy.artifact, policy.artifact.interface
     coins = (name for name, buffer in interface.buffers.items() if buffer.fill == "coins")
-    arguments["public_pattern"] = case.public_pattern if isinstance(case, PatternedCase) else 0
+    if isinstance(case, PatternedCase) and case.pattern:
+        arguments["pattern"] = ",".join(map(str, pattern_numbers(case.pattern)))
     probe = secret_probe("power", policy, case, masks=wire.set_of(interface, coins), **arguments)
     with platform.run(probe, [Load(artifact, case)], policy.options.run.limits) as channel:
         channel.send(_table(artifact.path, artifact.plan.compiler))
@@ -110,7 +113,7 @@ class TraceLayout:
         while (event := next(channel.events))["event"] not in (kind, "parted"):
             self.events.append(event)
         if event["event"] == "parted":
-            raise PathsPart(event["address"], event["after"] - 1)
+            raise PathsPart(event["address"], event["after"] - 1, repeats=bool(event["repeats"]))
         return event
 
     @functools.cached_property
@@ -131,8 +134,9 @@ class TraceSource(TraceLayout, ExitStack):
         ExitStack.__init__(self)
         self._random = np.random.default_rng([case.seed, first_instruction, stream])
         self.fixed = self.random_secrets(FIXED_SECRETS)
-        """The last is zero, which is often the most telling."""
-        self.fixed[-1, 1] = _ZEROS
+        """The last two are often the most telling: the one that the public values were made with,
+        which alone finds a ciphertext or a tag valid, and zero."""
+        self.fixed[-2, 0], self.fixed[-1, 1] = case.seed, _ZEROS
 
     def start(self, platform: Platform) -> None:
         file = self.enter_context(

@@ -85,13 +85,6 @@ class PowerStudy:
         )
 
     @property
-    def has_public_inputs(self) -> bool:
-        """That are random bytes of the harness's."""
-        buffers = self._policy.artifact.interface.buffers
-        inputs = (buffers[name] for each in self._case.operations for name in each.inputs)
-        return any(each.fill == "drawn" and not each.secret for each in inputs)
-
-    @property
     def _may_be_short(self) -> bool:
         """It may stop at its part of the budget, if it could see one bit by then."""
         return not (self._policy.options.run.runs or self._suspicion)

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from sigscope.audit.evidence import Evidence
 from sigscope.audit.power import findings
 from sigscope.audit.power.moments import BIT_VARIANCE
 from sigscope.audit.power.public_choices import PublicChoice, encoded
 from sigscope.audit.power.source import PathsPart, TraceLayout, power_runner
-from sigscope.audit.power.windows import PowerSetting
+from sigscope.audit.power.windows import PowerSetting, note_parting
 from sigscope.model.case import Case
-from sigscope.model.results.audit import Finding
 
 MOST_SWEPT_SAMPLES = 390_000
 """Their tallies take 120 MiB."""
@@ -54,8 +54,8 @@ class Nominee:
 
 
 class SweptPathsPart(Exception):
-    def __init__(self, choice: PublicChoice, finding: Finding) -> None:
-        self.choice, self.finding = choice, finding
+    def __init__(self, choice: PublicChoice, evidence: Evidence) -> None:
+        self.choice, self.evidence = choice, evidence
 
 
 class SweepIsLate(Exception):
@@ -120,20 +120,21 @@ class Sweep:
     def _tallies(
         self, trials: Sequence[_Trial], repeats: int
     ) -> Iterator[tuple[_Trial, TraceLayout, BitTallies]]:
-        policy = self._setting.policy
-        settings = TraceLayout(policy, self._case, 0).runner_arguments | {"points": _ROOM}
+        """Of trials of one shape."""
+        policy, case = self._setting.policy, trials[0].choice.case(self._case)
+        settings = TraceLayout(policy, case, 0).runner_arguments | {"points": _ROOM}
         with power_runner(
-            policy, self._setting.platform, self._case, sweep=repeats, **settings
+            policy, self._setting.platform, case, sweep=repeats, **settings
         ) as channel:
             choices, seeds = zip(*trials, strict=True)
             channel.send(encoded(choices) + np.array(seeds, np.uint64).tobytes())
             for trial in trials:
-                layout = TraceLayout(policy, self._case, 0)
+                layout = TraceLayout(policy, case, 0)
                 try:
                     squares = layout.await_event(channel, "squares")["data"]
                 except PathsPart as parting:
-                    finding = findings.parting_finding(layout, parting)
-                    raise SweptPathsPart(trial.choice, finding) from None
+                    note_parting(layout, parting, evidence := Evidence())
+                    raise SweptPathsPart(trial.choice, evidence) from None
                 if self._setting.budget.has_spent():
                     raise SweepIsLate
                 ones, sums = (each["data"] for each in layout.events[-2:])
@@ -151,7 +152,11 @@ class Sweep:
     def _look(
         self, trials: Sequence[_Trial], repeats: int, chance: float
     ) -> Iterator[tuple[_Trial, Nominee]]:
-        for trial, layout, tallies in self._tallies(trials, repeats):
+        by_shape: dict[object, list[_Trial]] = {}
+        for trial in trials:
+            by_shape.setdefault(trial.choice.shape, []).append(trial)
+        tallied = (each for alike in by_shape.values() for each in self._tallies(alike, repeats))
+        for trial, layout, tallies in tallied:
             shifts = tallies.shifts(chance)
             if not len(samples := np.flatnonzero(shifts)):
                 continue
@@ -165,15 +170,16 @@ class Sweep:
                 yield trial, Nominee(trial.choice, new_sites, *figures)
 
     def nominees(self, choices: Sequence[PublicChoice]) -> list[Nominee]:
-        """The strongest first. No other value may be like the first, or like a special word, so
-        these are swept several times."""
-        lone = [choices[0], *(each for each in choices if each.word is not None)]
+        """The strongest first. No other value may be like the first, or like a special word or
+        length, so these are swept several times."""
+        special = (each for each in choices if not each.is_random and len(each.pattern) < 2)
+        lone = [choices[0], *special]
         listed = [*choices, *lone * (_LONE_ROUNDS - 1)]
         seeds = np.random.default_rng(self._case.seed).integers(2**63, size=len(listed))
         trials = list(map(_Trial, listed, seeds.tolist()))
         found: dict[_Trial, Nominee] = {}
         for repeats, chance in LOOKS:
-            found = dict(self._look(trials, repeats, chance)) if trials else {}
+            found = dict(self._look(trials, repeats, chance))
             trials = list(found)
         strongest: dict[PublicChoice, Nominee] = {}
         for each in sorted(found.values(), key=lambda each: -each.strength):

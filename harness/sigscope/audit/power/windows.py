@@ -10,7 +10,7 @@ from sigscope.audit.evidence import Evidence
 from sigscope.audit.policy import Policy
 from sigscope.audit.power import findings
 from sigscope.audit.power.budget import Budget
-from sigscope.audit.power.source import PathsPart, TraceSource
+from sigscope.audit.power.source import PathsPart, TraceLayout, TraceSource
 from sigscope.audit.probes import fired_marks, fired_rules
 from sigscope.model.case import Case
 from sigscope.platforms.address_space import AddressSpace
@@ -21,8 +21,6 @@ from sigscope.targets.manifest.audit import (
     PublicRandom,
     PublicVariable,
 )
-
-UNEQUAL_TRACES = "unequal traces cannot be compared further."
 
 _MOST_PAIRED = 2048
 
@@ -47,6 +45,19 @@ def _note_trust(source: TraceSource, evidence: Evidence) -> None:
         )
 
 
+def note_parting(layout: TraceLayout, parting: PathsPart, evidence: Evidence) -> None:
+    finding = findings.parting_finding(layout, parting)
+    if parting.repeats:
+        evidence.findings.append(finding)
+        evidence.blind_spots.append("unequal traces cannot be compared further.")
+    else:
+        evidence.blind_spots.append(
+            f"two calls with the same inputs part at {finding.place or finding.function}, so it "
+            "keeps a state, and its traces cannot be compared. Do work on first use in a `setup` "
+            "function, or reset the state in `prepare`."
+        )
+
+
 def walk_windows(
     setting: PowerSetting,
     case: Case,
@@ -63,8 +74,7 @@ def walk_windows(
                 _note_trust(source, evidence)
                 goes_on = examine(source)
             except PathsPart as parting:
-                evidence.findings.append(findings.parting_finding(source, parting))
-                evidence.blind_spots.append(UNEQUAL_TRACES)
+                note_parting(source, parting, evidence)
                 return
         first = source.end_instruction
         evidence.finished = first == source.total_instructions
