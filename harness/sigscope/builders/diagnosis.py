@@ -167,7 +167,11 @@ def _advice(error: BuildError, root: Path, failures: Mapping[Path, BuildError]) 
         return _for_undefined(undefined[1], root, failures)
     if (undeclared := _UNDECLARED.search(line)) and (undeclared[1] or undeclared[2]).isupper():
         name = undeclared[1] or undeclared[2]
-        return f'If its own build sets it with -D, add "{name}=…" to `defines`.'
+        return (
+            f'If its own build sets it with -D, add "{name}=…" to `defines`. If it is the '
+            "system's, include its header, which under -std=c99 or c11 may need "
+            '"_DEFAULT_SOURCE" in `defines`.'
+        )
     return next((text for form, text in _ADVICE.items() if re.search(form, line)), _OTHERWISE)
 
 
