@@ -268,8 +268,11 @@ def test_a_folder_of_pqm4_takes_its_shared_assembly_and_its_own_flags(tmp_path, 
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    rows = results_of("bench", folder, *on(M4), "--runs", 1).benchmarks
-    assert [row.target for row in rows] == ["toy/m4f"] * 3
+    results = results_of("bench", folder, *on(M4), "--runs", 1)
+    assert [row.target for row in results.benchmarks] == ["toy/m4f"] * 3
+    (build,) = results.builds.values()
+    assert "-mcpu=cortex-m4" in build.flags
+    assert str(IMPL.parent) not in " ".join(build.flags)
     assert "Add --platform cortex-m4" in refusal("kat", folder)
 
 

@@ -16,8 +16,9 @@ from sigscope.targets.units import Settings
 # valgrind 3.19 cannot read clang's DWARF 5. Without the last flag, -fPIC would stop gcc from
 # inlining any function that is not static, and a library would be slower than a program.
 DEFAULT_FLAGS = ("-O3", "-gdwarf-4", "-fPIC", "-fno-semantic-interposition")
+GUEST_HEADERS = f"-isystem{paths.RUNNER}/guest/include"
 # Firmware is linked at fixed addresses, and without the functions that nothing calls.
-CORE_FLAGS = ("-O3", "-gdwarf-4", "-ffunction-sections", f"-isystem{paths.RUNNER}/guest/include")
+CORE_FLAGS = ("-O3", "-gdwarf-4", "-ffunction-sections", GUEST_HEADERS)
 
 
 def naming_originals(tree: Path | None) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from sigscope.builders.extensions import extensions, widest
 from sigscope.builders.generator import advice_on_success
 from sigscope.builders.locations import shown_path
 from sigscope.builders.own.overrides import without_housekeeping
+from sigscope.builders.toolchain import GUEST_HEADERS
 from sigscope.host import machine, notices, paths, pinning
 from sigscope.host.git import Revision, working_revision
 from sigscope.host.store import digest
@@ -156,7 +157,8 @@ class Recorder:
             context=plan.recipe.context or None,
             setup=plan.recipe.setup or None,
             cc=None if plan.is_prebuilt else compiler,
-            flags=list(flags),
+            # Where sigscope is installed is no part of a result.
+            flags=[flag for flag in flags if flag != GUEST_HEADERS],
             file_flags=_file_flags(artifact),
             extensions=allowed,
             defines=list(plan.recipe.settings.defines),
