@@ -83,6 +83,10 @@ def tracked_files(top: Path) -> list[str]:
     return _files(top)
 
 
+def changed_files(top: Path) -> list[Path]:
+    return [top / name for name in _files(top, "--modified")]
+
+
 def ignored_among(top: Path, files: Collection[Path]) -> set[Path]:
     names = _files(top, "--others", "--ignored", "--exclude-standard", "--", *map(str, files))
     return {top / name for name in names}.intersection(files)

@@ -1,6 +1,5 @@
 """The builder of Rust crates: cargo makes a static library, which is then linked as any other."""
 
-import contextlib
 import itertools
 import json
 import os
@@ -15,9 +14,10 @@ from typing import Any
 
 from sigscope.builders.elf import is_from_a_compiler
 from sigscope.builders.header import ApiError
-from sigscope.builders.own.calling import CommandError, once, run_in
+from sigscope.builders.own.calling import once, run_in
 from sigscope.builders.own.guards import Guards
-from sigscope.builders.own.staleness import left_over_error, refuse_doubtful
+from sigscope.builders.own.leftovers import Leftovers
+from sigscope.builders.own.staleness import refuse_doubtful
 from sigscope.builders.own.workspace import Workspace
 from sigscope.builders.toolchain import Code, Toolchain
 from sigscope.host import cpu
@@ -175,16 +175,11 @@ def _build(
         doubtful = sorted(path for path, new in guards.remade.items() if new != path.read_bytes())
         refuse_doubtful(root, doubtful, build.kept)
         messages = attempt()
-    library = _library_in(messages)
-    if files := guards.unexplained():
-        code, clean = file_digest(library), None
-        with workspace.lacking(files), contextlib.suppress(CommandError):
-            clean = file_digest(_library_in(attempt()))
-        if clean != code:
-            raise left_over_error(root, files, build.kept)
+    leftovers = Leftovers(guards, attempt, lambda said: {file_digest(_library_in(said))})
+    messages = leftovers.without_them(messages)
     words = (workspace.folder / "rustc-arguments").read_text().split("\0")
     recorded = tuple(filter(_RECORDED.fullmatch, _joined(words)))
-    return library, recorded, tuple(_c_libraries(messages))
+    return _library_in(messages), recorded, tuple(_c_libraries(messages))
 
 
 class CargoBuilder:

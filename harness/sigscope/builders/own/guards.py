@@ -1,13 +1,12 @@
 """Tells the files that an earlier build left from the sources, by building without them.
 
 A file is a product if the build then makes it, as with `[ -f x.h ] || ./gen`. Only files that a
-step may have tested for need such a trial. A file that the build does not make may still be a
-product, of a step that the user ran. It must then make no difference to the code.
+step may have tested for need such a trial.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from sigscope.builders.own.attempt import Attempt, Use, paths_of
 from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.questions import (
     folders_of,
-    inputs_of_steps,
     program_of,
     questions_of,
     read_as_commands,
@@ -53,12 +51,26 @@ def _missing_commands(attempt: Attempt) -> set[str]:
     return {"".join(found) for found in _MISSING_COMMAND.findall(attempt.said)}
 
 
+def by_name(files: Iterable[Path]) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    for path in sorted(files):
+        found[path.name].append(path)
+    return found
+
+
 def _named_in(text: str, files: Iterable[Path]) -> list[Path]:
     """In the order of the text."""
-    by_name = defaultdict(list)
-    for path in sorted(files):
-        by_name[path.name].append(path)
-    return [path for word in re.findall(r"[\w.+-]+", text) for path in by_name.pop(word, [])]
+    waiting = by_name(files)
+    return [path for word in re.findall(r"[\w.+-]+", text) for path in waiting.pop(word, [])]
+
+
+def in_groups(paths: Iterable[Path]) -> Iterator[set[Path]]:
+    """Each alone, as one may be needed to make another. But many of a kind go together."""
+    alike = defaultdict(set)
+    for path in sorted(paths):
+        alike[path.is_dir(), path.suffix].add(path)
+    for group in alike.values():
+        yield from [group] if len(group) > _MOST_TRIED_SINGLY else ({p} for p in sorted(group))
 
 
 @dataclass
@@ -102,13 +114,13 @@ class Guards:
             self._try_listed(matches)
         return has_any
 
-    def unexplained(self) -> set[Path]:
-        """The seeming products that the last attempt could use, and did not make."""
-        workspace = self.workspace
-        read = set(map(workspace.as_the_users, inputs_of_steps(workspace.attempt)))
-        used = {path for path in read if workspace.has_copied(path) and path.is_file()}
-        seeming = workspace.repositories.ignored(used, self.build.directory) | self._doubtful
-        return seeming - self._settled()
+    def seeming_products(self) -> set[Path]:
+        return self._doubtful - self._settled()
+
+    def refuse_if_stopped(self, trial: Attempt, hidden: Collection[Path]) -> None:
+        for path in sorted(paths_of(trial.accesses, Use.SHUT_OUT)):
+            files = set(filter(Path.is_file, hidden)) or hidden
+            raise stopped_trial_error(self.root, files, path, self.build.kept)
 
     def _settled(self) -> set[Path]:
         workspace = self.workspace
@@ -120,8 +132,8 @@ class Guards:
         return {original for path, original in pairs if original != path}
 
     def _named_suspects(self) -> list[set[Path]]:
-        """Each alone, as one may be needed to make another. But a loop's files go together."""
-        workspace, home, groups = self.workspace, self.build.directory, []
+        workspace, home = self.workspace, self.build.directory
+        groups: list[set[Path]] = []
         settled = self._tried | self._settled()
         with_code = folders_of(workspace.code) - {home, *home.parents}
         compiled = set[Path]().union(*(attempt.compiled for attempt in workspace.attempts))
@@ -129,14 +141,8 @@ class Guards:
             named = each.named
             if each.is_of_make:  # A Makefile may ask about the sources of every back end.
                 named = {p for p in named if p.suffix not in SOURCE_SUFFIXES or p in compiled}
-            alike = defaultdict(set)
-            for path in filter(
-                workspace.has_copied, self._originals(named | each.opened) - settled
-            ):
-                if path.is_file() or path in with_code:
-                    alike[path.is_dir(), path.suffix].add(path)
-            for group in alike.values():
-                groups += [group] if len(group) > _MOST_TRIED_SINGLY else [{p} for p in group]
+            copied = filter(workspace.has_copied, self._originals(named | each.opened) - settled)
+            groups += in_groups(path for path in copied if path.is_file() or path in with_code)
         return sorted(groups, key=lambda group: (min(group).is_dir(), min(group)))
 
     def _listed_suspects(self) -> list[_Matches]:
@@ -282,9 +288,7 @@ class Guards:
             self._withhold(written | {p for p in hidden if folders & {p, *p.parents}})
             self.remade |= {path: workspace.copy_of(path).read_bytes() for path in written}
         if not back and hidden.isdisjoint(self.build.kept):
-            for path in sorted(paths_of(attempt.accesses, Use.SHUT_OUT)):
-                files = set(filter(Path.is_file, hidden))
-                raise stopped_trial_error(self.root, files, path, self.build.kept)
+            self.refuse_if_stopped(attempt, hidden)
         is_thwarted = bool(failure and self._has_failed_to_generate(failure, attempt, hidden))
         return _TrialOutcome(attempt, bool(failure), is_thwarted, bool(back))
 

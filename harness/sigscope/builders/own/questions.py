@@ -95,6 +95,10 @@ def scripts_run(attempt: Attempt) -> set[Path]:
     return set(filter(Path.is_file, paths_of(named, Use.READ)))
 
 
+def has_run(attempt: Attempt, program: str) -> bool:
+    return any(program_of(own[0].command) == program for own in attempt.processes)
+
+
 def read_as_commands(attempt: Attempt) -> set[Path]:
     steps = (own for own in attempt.processes if _is(own[0].command, _SHELL, _MAKE, _CMAKE))
     return paths_of(itertools.chain(*steps), Use.READ)
@@ -207,7 +211,10 @@ class _Reader:
         )
         is_tested = _is_found(tested, self._commands)
         opened = set(filter(Path.is_file, read)) if is_tested else set()
-        return Questions(_asked(own) - folders_of(used) - used, opened)
+        # `cp -r a b` makes b/a if b is there.
+        written = paths_of(own, Use.WRITTEN)
+        nests = {folder.parent for folder in written & folders_of(written)}
+        return Questions(_asked(own) - (folders_of(used) - nests) - used, opened)
 
     def _of_any_other(self, own: Sequence[Access]) -> Questions:
         command, read = own[0].command, paths_of(own, Use.READ)

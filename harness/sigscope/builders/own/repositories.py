@@ -10,6 +10,11 @@ from pathlib import Path
 from sigscope.host import git
 
 
+def _real(path: Path) -> Path:
+    """Git tracks a link, and not what it leads to."""
+    return path.parent.resolve() / path.name
+
+
 class Repositories:
     def __init__(self, folders: Iterable[Path], store: Path) -> None:
         """They are at the top of those folders that have one. `store` is ours to fill."""
@@ -38,22 +43,34 @@ class Repositories:
     def untracked(self, files: Iterable[Path]) -> set[Path]:
         def is_tracked(path: Path) -> bool:
             names = self._tracked.values()
-            return any(str(path) in each or os.path.realpath(path) in each for each in names)
+            return any(str(path) in each or str(_real(path)) in each for each in names)
 
         return {path for path in files if not is_tracked(path)}
 
-    def ignored(self, files: Iterable[Path], home: Path) -> set[Path]:
+    def uncommitted(self, files: set[Path]) -> set[Path]:
+        """Untracked or changed. With no repository, that is all of them."""
+        tracked = files - self.untracked(files)
+        changed = {path for top in self._tracked if tracked for path in git.changed_files(top)}
+        return files - {path for path in tracked if _real(path) not in changed}
+
+    def _untracked_by_top(self, files: Iterable[Path], home: Path) -> dict[Path, dict[Path, Path]]:
         """A repository that only surrounds the build's folder, as with a download, has no say."""
         by_top: dict[Path, dict[Path, Path]] = defaultdict(dict)
         home = home.resolve()
         for path in self.untracked(files):
-            real = path.parent.resolve() / path.name
-            if top := next(filter(real.is_relative_to, self._tracked), None):
-                by_top[top][real] = path
+            if top := next(filter(_real(path).is_relative_to, self._tracked), None):
+                by_top[top][_real(path)] = path
         return {
-            paths[real]
+            top: paths
             for top, paths in by_top.items()
             if not home.is_relative_to(top)
             or any(name.startswith(f"{home}/") for name in self._tracked[top])
-            for real in git.ignored_among(top, paths)
         }
+
+    def not_added(self, files: Iterable[Path], home: Path) -> set[Path]:
+        by_top = self._untracked_by_top(files, home)
+        return {path for paths in by_top.values() for path in paths.values()}
+
+    def ignored(self, files: Iterable[Path], home: Path) -> set[Path]:
+        by_top = self._untracked_by_top(files, home)
+        return {by_top[top][real] for top in by_top for real in git.ignored_among(top, by_top[top])}

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from sigscope.builders.own.calling import CommandError, once, run_in
 from sigscope.builders.own.guards import Guards
+from sigscope.builders.own.leftovers import Leftovers
 from sigscope.builders.own.overrides import Overrides
 from sigscope.builders.own.products import Ledger, Product
+from sigscope.builders.own.questions import has_run
 from sigscope.builders.own.staleness import (
     hiding_cmakes,
     how_to_keep,
+    is_of_another_commit,
     is_settings_doing,
-    left_over_error,
     made_by_cmake,
     only_edited,
     refuse_doubtful,
@@ -176,7 +178,8 @@ class _CleanBuild:
                 self._trial |= self._guards.remade
             elif isinstance(outcome, StandIn):
                 self._refuse_lost_choices(set(outcome.ledger.objects.values()) != as_it_lies)
-                return self._without_unexplained(outcome)
+                leftovers = Leftovers(self._guards, lambda: self._attempt("-k"), self._code_made)
+                return leftovers.without_them(outcome)
             else:
                 break
         if isinstance(outcome, CommandError):
@@ -195,27 +198,23 @@ class _CleanBuild:
         if self._build.tool != "build":
             return set(objects)
         made = (path for path in workspace.tree.rglob("*") if not workspace.is_the_users(path))
-        written = (*made, *map(workspace.copy_of, workspace.rewritten()))
+        written = (*made, *map(workspace.copy_of, workspace.rewritten() | workspace.restored))
         code = (p for p in written if is_code(p) or (not objects and p.suffix in (".a", ".so")))
         return {*objects, *((path, file_digest(path)) for path in code)}
-
-    def _without_unexplained(self, outcome: StandIn) -> StandIn:
-        if not (files := self._guards.unexplained()):
-            return outcome
-        code = self._code_made(outcome)
-        with self.workspace.lacking(files), contextlib.suppress(CommandError):
-            if self._code_made(clean := self._attempt("-k")) == code:
-                return clean
-        raise left_over_error(self._root, files, self._build.kept)
 
     def _refuse_lost_choices(self, is_other_code: bool) -> None:
         workspace, copy_of = self.workspace, self.workspace.copy_of
 
         def matters(path: Path) -> bool:
+            old, new = code_of(path), workspace.as_the_user_knows_it(code_of(copy_of(path)))
             if is_code(path):
-                new = workspace.as_the_user_knows_it(code_of(copy_of(path)))
-                return code_of(path).split() != new.split()
-            return is_other_code and file_digest(path) != file_digest(copy_of(path))
+                differs = old.split() != new.split()
+            else:
+                differs = is_other_code and file_digest(path) != file_digest(copy_of(path))
+            may_be_a_version = differs and old != new and has_run(workspace.attempt, "git")
+            return differs and not (
+                may_be_a_version and is_of_another_commit(old, new, self._build.directory)
+            )
 
         remade = (self._trial.keys() & workspace.generated) - workspace.restored
         doubtful = sorted(path for path in remade if copy_of(path).is_file() and matters(path))
@@ -227,7 +226,10 @@ class _CleanBuild:
                 usual._attempt()
             there = usual.workspace.copy_of
             doubtful = [p for p in doubtful if not is_settings_doing(p, copy_of(p), there(p))]
-        refuse_doubtful(self._root, doubtful, self._build.kept)
+        # To delete a file behind a link would be to delete a source.
+        links = set(filter(Path.is_symlink, workspace.generated))
+        named = {min(links.intersection(path.parents), default=path) for path in doubtful}
+        refuse_doubtful(self._root, sorted(named), self._build.kept)
 
 
 @once

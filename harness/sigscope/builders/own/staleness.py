@@ -11,6 +11,7 @@ from sigscope.builders.compile import BuildError
 from sigscope.builders.header import ApiError
 from sigscope.builders.own.products import Ledger
 from sigscope.builders.own.workspace import Workspace
+from sigscope.host import git
 from sigscope.host.store import file_digest
 from sigscope.targets.finding import SOURCE_SUFFIXES, code_of, is_code, normal
 from sigscope.targets.units import Unit
@@ -21,6 +22,8 @@ _NOT_A_NAME = re.compile(
     r"(?m)^\s*#\s*include.*|#\s*\w+|\b(u?int\d*(_t)?|char|long|void|unsigned|const|static|extern|"
     r"return|size_t|if|else|for)\b|\b\d\w*|\d"
 )
+# A hash, perhaps after a version, or a tag.
+_COMMIT_NAME = re.compile(r"(?:(?:.*[-+.]g?)?([0-9a-f]{7,})|(.*?\d.*?))(?:[-+]dirty)?")
 _MOST_FILES_NAMED = 8
 
 
@@ -64,6 +67,20 @@ def is_settings_doing(kept: Path, with_settings: Path, without: Path) -> bool:
     return new != usual and new & usual <= old and len(old - new - usual) <= len(usual - new)
 
 
+def is_of_another_commit(old: str, new: str, home: Path) -> bool:
+    """Whether they differ only in how git names a commit, and `new` names the current one."""
+
+    def commit(word: str) -> git.Revision | None:
+        found = _COMMIT_NAME.fullmatch(word)
+        return git.find_revision(home, found[1] or found[2]) if found else None
+
+    olds, news = (re.findall(r"[\w.+-]+|\S", text) for text in (old, new))
+    if len(olds) != len(news) or not (head := git.find_revision(home, "HEAD")):
+        return False
+    changes = {(was, now) for was, now in zip(olds, news, strict=True) if was != now}
+    return all(commit(now) == head and commit(was) for was, now in changes)
+
+
 def are_alike(one: Path, other: Path) -> bool:
     """Whether most of their names are the same but for digits, as in two runs of a generator."""
     ours, theirs = (set(re.findall(r"\w+", _NOT_A_NAME.sub("", code_of(p)))) for p in (one, other))
@@ -80,24 +97,24 @@ def refuse_doubtful(root: Path, doubtful: Sequence[Path], kept: Iterable[Path]) 
     if doubtful:
         raise ApiError(
             f"its build would keep {', '.join(map(str, doubtful))}, but makes other content from "
-            "a clean folder. If an earlier build left that, delete it. If it holds your "
-            f"configuration, {how_to_keep(root, [*doubtful, *kept])}"
+            "a clean folder. If an earlier build left that, delete it, or have the build write it "
+            f"every time. If it holds your configuration, {how_to_keep(root, [*doubtful, *kept])}"
         )
 
 
 def _in_short(files: Collection[Path]) -> list[Path]:
     if len(files) > _MOST_FILES_NAMED:
-        return sorted({path.with_name(f"*{path.suffix}") for path in files})
+        return sorted({p if p.is_dir() else p.with_name(f"*{p.suffix}") for p in files})
     return sorted(files)
 
 
 def left_over_error(root: Path, files: Collection[Path], kept: Iterable[Path]) -> ApiError:
-    """The code depends on these files, which seem to be products, but the build does not make."""
-    named = _in_short(set(filter(is_code, files)) or files)
+    """The code depends on these files, which seem to be products."""
+    named = _in_short({path for path in files if is_code(path) or path.is_dir()} or files)
     return ApiError(
-        f"its code depends on {', '.join(map(str, named))}, which its build does not make, and "
-        "which an earlier build seems to have left. Delete that, and add any step that makes it to "
-        f"`target` or `build`. If it is a source, {how_to_keep(root, [*named, *kept])}"
+        f"its code depends on {', '.join(map(str, named))}, which an earlier build seems to have "
+        "left. Delete that. If the build does not make it, add the step that does to `target` or "
+        f"`build`. If it is a source or your configuration, {how_to_keep(root, [*named, *kept])}"
     )
 
 

@@ -9,7 +9,7 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
 from sigscope.builders.own.attempt import Attempt
@@ -101,14 +101,19 @@ class Workspace:
         return self.attempts[-1]
 
     @contextlib.contextmanager
-    def lacking(self, files: set[Path]) -> Iterator[None]:
+    def lacking(self, files: Set[Path]) -> Iterator[None]:
         """For a trial. A script may then have empty variables, as in `rm -r $OUT/*`."""
-        generated, self.is_fenced = self.generated, True
-        self.generated = generated | files
+        generated, self.is_fenced = self.generated, bool(files)
+        given_back = self.restored & generated & files
+        links = {path for path in files if path.is_dir() and path.is_symlink()}
+        behind = (p for p in self._project.files if links and not links.isdisjoint(p.parents))
+        self.generated = generated.union(files, behind)
+        self.restored -= given_back
         try:
             yield
         finally:
             self.generated, self.is_fenced = generated, False
+            self.restored |= given_back
 
     @property
     def has_makefile(self) -> bool:

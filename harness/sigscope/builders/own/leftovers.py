@@ -1,0 +1,117 @@
+"""Refuses code that depends on what a clean checkout would not hold, unless that is a source.
+
+The build takes every step by now. But a step may still use what an earlier build left, so the
+build runs without that, and must give the same code.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from sigscope.builders.own.attempt import Use, paths_of
+from sigscope.builders.own.calling import CommandError
+from sigscope.builders.own.guards import Guards, by_name, in_groups
+from sigscope.builders.own.questions import folders_of, inputs_of_steps, questions_of
+from sigscope.builders.own.staleness import left_over_error
+from sigscope.host.store import file_digest
+from sigscope.targets.finding import SOURCE_SUFFIXES, is_code
+
+Outcome = TypeVar("Outcome")
+
+
+class _BuildWithout(NamedTuple):
+    code: set[object] | None
+    """None if the build failed."""
+    has_remade_all: bool
+
+
+def _only_lacks(code: set[object], usual: set[object], steady: set[object]) -> bool:
+    return len(code) < len(usual) and len(code - steady) <= len(usual - steady)
+
+
+def _is_only_touched(copy: Path) -> bool:
+    """`touch x.c` only forces a compilation, though a library builds with x.c empty."""
+    return copy.suffix in SOURCE_SUFFIXES and copy.is_file() and not copy.stat().st_size
+
+
+@dataclass
+class Leftovers(Generic[Outcome]):
+    guards: Guards
+    attempt: Callable[[], Outcome]
+    """As for Guards."""
+    code_of: Callable[[Outcome], set[object]]
+    _trials: dict[frozenset[Path], _BuildWithout] = field(default_factory=dict)
+    _in_workspace: dict[frozenset[Path], Outcome] = field(default_factory=dict)
+    """The last attempt if it worked, by the files that it lacked."""
+
+    def without_them(self, outcome: Outcome) -> Outcome:
+        """Takes that of the last attempt. The workspace then holds the one that it returns."""
+        products, doubtful = self._suspects()
+        if not (products or doubtful):
+            return outcome
+        usual, dropped = self.code_of(outcome), frozenset[Path]()
+        if self._without(products | doubtful).code == usual:
+            return self._in_workspace[products | doubtful]
+        # A build that writes the time into its code never gives quite the same.
+        steady = usual & (self._without(dropped).code or usual)
+        for files in filter(None, (products, *in_groups(doubtful))):
+            code, has_remade_all = self._without(dropped | files)
+            is_source = code is None or (not has_remade_all and _only_lacks(code, usual, steady))
+            if code is not None and len(code) == len(usual) and steady <= code:
+                dropped |= files
+            elif files is products or not is_source:
+                raise left_over_error(self.guards.root, files, self.guards.build.kept)
+        return self._in_workspace.get(dropped) or self._run(dropped)
+
+    def _run(self, files: frozenset[Path]) -> Outcome:
+        self._in_workspace = {}
+        with self.guards.workspace.lacking(files):
+            self._in_workspace[files] = self.attempt()
+        return self._in_workspace[files]
+
+    def _without(self, files: frozenset[Path]) -> _BuildWithout:
+        if files not in self._trials:
+            workspace, code = self.guards.workspace, None
+            with contextlib.suppress(CommandError):
+                code = self.code_of(self._run(files))
+            self.guards.refuse_if_stopped(workspace.attempt, files)
+            copies = list(map(workspace.copy_of, files))
+            if any(map(_is_only_touched, copies)):
+                code = None
+            self._trials[files] = _BuildWithout(code, all(map(Path.exists, copies)))
+        return self._trials[files]
+
+    def _suspects(self) -> tuple[frozenset[Path], frozenset[Path]]:
+        """Those that are no sources, and those that may be."""
+        workspace, build = self.guards.workspace, self.guards.build
+        attempt, git, home = workspace.attempt, workspace.repositories, build.directory
+
+        def users_files(paths: Iterable[Path]) -> set[Path]:
+            originals = set(map(workspace.as_the_users, paths))
+            return set(filter(Path.is_file, filter(workspace.has_copied, originals)))
+
+        optional = users_files(p for q in questions_of(attempt) for p in q.named | q.opened)
+        used = users_files(inputs_of_steps(attempt)) | optional
+        homes = folders_of([*build.kept, self.guards.root / "*", home / "*"])
+        links = {p for p in folders_of(used) - homes if p.is_symlink() and workspace.has_copied(p)}
+        edited = workspace.rewritten(used) & users_files(paths_of(attempt.accesses, Use.WRITTEN))
+        edited |= used & workspace.restored & workspace.generated
+        new = git.not_added(used, home)
+        doubtful = git.uncommitted(edited | links) | {p for p in new & optional if not is_code(p)}
+        doubtful.update(self._hiding(git.uncommitted(users_files(attempt.compiled)), new))
+        products = git.ignored(used | links, home) | self.guards.seeming_products()
+        exempt = {*build.kept, *(workspace.restored - workspace.generated)}
+        return frozenset(products - exempt), frozenset(doubtful - products - exempt)
+
+    def _hiding(self, compiled: set[Path], new: set[Path]) -> Iterator[Path]:
+        """Those with a namesake that the build wrote or, if they are new, that git tracks."""
+        workspace, names = self.guards.workspace, {path.name for path in compiled & new}
+        others = {path for path in workspace.code if path.name in names}
+        tracked = by_name(others - workspace.repositories.untracked(others))
+        written = by_name(filter(Path.is_file, paths_of(workspace.attempt.accesses, Use.WRITTEN)))
+        for path in compiled:
+            rivals = written[path.name] + (tracked[path.name] if path in new else [])
+            if set(map(file_digest, rivals)) - {file_digest(workspace.copy_of(path))}:
+                yield path
