@@ -87,6 +87,17 @@ def test_a_script_that_appends_to_an_old_header_is_refused(tmp_path):
     assert 'keep = ["level.h"]' in refusal("kat", folder)
 
 
+@pytest.mark.slow
+def test_an_old_header_does_not_hide_one_that_a_command_generates_for_listed_sources(tmp_path):
+    manifest = (
+        'build = "mkdir -p out; cp five/level.h out"\nsources = ["toy.c"]\ninclude_dirs = ["out"]\n'
+    )
+    folder = tree(tmp_path, CODE | {"sigscope.toml": manifest})
+    assert mark_of(folder) == 5
+    assert 'keep = ["level.h"]' in refusal("kat", tree(folder, {"level.h": OLD}))
+    assert mark_of(tree(folder, {"sigscope.toml": manifest + 'keep = ["level.h"]'})) == 1
+
+
 @pytest.mark.parametrize("case", ["link", "settings", "append", "shadow"])
 @pytest.mark.slow
 def test_a_current_leftover_is_no_error(tmp_path, case):

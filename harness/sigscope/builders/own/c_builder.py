@@ -14,6 +14,7 @@ from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.choice import Candidate, NoTargetError, choose, cmake_targets_with
 from sigscope.builders.own.database import read_database
 from sigscope.builders.own.escapes import refuse_reads
+from sigscope.builders.own.leftovers import refuse_hiding
 from sigscope.builders.own.outdated import refuse_if_outdated
 from sigscope.builders.own.overrides import Overrides, without_housekeeping
 from sigscope.builders.own.products import Product
@@ -129,6 +130,7 @@ def _gather(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:
         chosen = replace(_home_among(recipe, done, product), product=product)
     else:  # The command only generated files, or nothing of it passed through our compiler.
         refuse_reads(done.workspace, done.ledger, product)
+        refuse_hiding(done.workspace, target.root, build, recipe.units)
         return Code.of(recipe, tree=done.workspace.tree)
     refuse_reads(done.workspace, done.ledger, chosen.product)
     refuse_changed_inputs(done.workspace, done.ledger, _without_probes(done, chosen))

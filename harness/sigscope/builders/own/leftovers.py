@@ -15,8 +15,11 @@ from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.guards import Guards, by_name, in_groups
 from sigscope.builders.own.questions import folders_of, inputs_of_steps, questions_of
 from sigscope.builders.own.staleness import left_over_error
+from sigscope.builders.own.workspace import Workspace
 from sigscope.host.store import file_digest
 from sigscope.targets.finding import SOURCE_SUFFIXES, is_code
+from sigscope.targets.own_build import OwnBuild
+from sigscope.targets.units import Unit
 
 Outcome = TypeVar("Outcome")
 
@@ -34,6 +37,33 @@ def _only_lacks(code: set[object], usual: set[object], steady: set[object]) -> b
 def _is_only_touched(copy: Path) -> bool:
     """`touch x.c` only forces a compilation, though a library builds with x.c empty."""
     return copy.suffix in SOURCE_SUFFIXES and copy.is_file() and not copy.stat().st_size
+
+
+def _hiding(workspace: Workspace, compiled: set[Path], new: set[Path]) -> Iterator[Path]:
+    """Those with a namesake that the build wrote or, if they are new, that git tracks."""
+    names = {path.name for path in compiled & new}
+    others = {path for path in workspace.code if path.name in names}
+    tracked = by_name(others - workspace.repositories.untracked(others))
+    written = by_name(filter(Path.is_file, paths_of(workspace.attempt.accesses, Use.WRITTEN)))
+    for path in compiled:
+        rivals = written[path.name] + (tracked[path.name] if path in new else [])
+        if set(map(file_digest, rivals)) - {file_digest(workspace.copy_of(path))}:
+            yield path
+
+
+def refuse_hiding(workspace: Workspace, root: Path, build: OwnBuild, units: Iterable[Unit]) -> None:
+    """For sources that are compiled after the build, so that no trial sees what they include."""
+    searched = {
+        each for unit in units for each in (unit.source.parent, *unit.settings.include_dirs)
+    }
+    written = map(workspace.as_the_users, paths_of(workspace.attempt.accesses, Use.WRITTEN))
+    made = [workspace.copy_of(path) for path in written if is_code(path)]
+    names = {path.relative_to(top) for path in made for top in searched.intersection(path.parents)}
+    found = (top / name for top in searched for name in names if (top / name).is_file())
+    files = set(filter(workspace.has_copied, map(workspace.original_of, found)))
+    files = files.difference(build.kept, workspace.rewritten())
+    if hiding := set(_hiding(workspace, workspace.repositories.uncommitted(files), set())):
+        raise left_over_error(root, hiding, build.kept)
 
 
 @dataclass
@@ -100,18 +130,7 @@ class Leftovers(Generic[Outcome]):
         edited |= used & workspace.restored & workspace.generated
         new = git.not_added(used, home)
         doubtful = git.uncommitted(edited | links) | {p for p in new & optional if not is_code(p)}
-        doubtful.update(self._hiding(git.uncommitted(users_files(attempt.compiled)), new))
+        doubtful.update(_hiding(workspace, git.uncommitted(users_files(attempt.compiled)), new))
         products = git.ignored(used | links, home) | self.guards.seeming_products()
         exempt = {*build.kept, *(workspace.restored - workspace.generated)}
         return frozenset(products - exempt), frozenset(doubtful - products - exempt)
-
-    def _hiding(self, compiled: set[Path], new: set[Path]) -> Iterator[Path]:
-        """Those with a namesake that the build wrote or, if they are new, that git tracks."""
-        workspace, names = self.guards.workspace, {path.name for path in compiled & new}
-        others = {path for path in workspace.code if path.name in names}
-        tracked = by_name(others - workspace.repositories.untracked(others))
-        written = by_name(filter(Path.is_file, paths_of(workspace.attempt.accesses, Use.WRITTEN)))
-        for path in compiled:
-            rivals = written[path.name] + (tracked[path.name] if path in new else [])
-            if set(map(file_digest, rivals)) - {file_digest(workspace.copy_of(path))}:
-                yield path
