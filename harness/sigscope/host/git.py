@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -85,6 +86,15 @@ def tracked_files(top: Path) -> list[str]:
 
 def changed_files(top: Path) -> list[Path]:
     return [top / name for name in _files(top, "--modified")]
+
+
+def indexed_content(top: Path, file: Path) -> bytes:
+    """What `git restore` would write. Empty where that is no plain file, as in a conflict."""
+    name = file.relative_to(top)
+    with tempfile.TemporaryDirectory() as folder:
+        _git(top, "checkout-index", f"--prefix={folder}{os.sep}", "--", str(name))
+        copy = folder / name
+        return copy.read_bytes() if copy.is_file() else b""
 
 
 def ignored_among(top: Path, files: Collection[Path]) -> set[Path]:

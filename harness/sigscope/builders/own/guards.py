@@ -84,6 +84,8 @@ class Guards:
     """The files and folders without which the build takes every step. They become `generated`."""
     remade: dict[Path, bytes] = field(default_factory=dict)
     """The user's files that those steps write, with what they write."""
+    made_with_kept: set[Path] = field(default_factory=set)
+    """Such as the stamp of a step whose output the user keeps."""
     _tried: set[Path] = field(default_factory=set)
     _tried_matches: set[frozenset[Path]] = field(default_factory=set)
     _doubtful: set[Path] = field(default_factory=set)
@@ -287,6 +289,8 @@ class Guards:
             folders = hidden & folders_of(back)
             self._withhold(written | {p for p in hidden if folders & {p, *p.parents}})
             self.remade |= {path: workspace.copy_of(path).read_bytes() for path in written}
+        elif back:
+            self.made_with_kept |= back
         if not back and hidden.isdisjoint(self.build.kept):
             self.refuse_if_stopped(attempt, hidden)
         is_thwarted = bool(failure and self._has_failed_to_generate(failure, attempt, hidden))

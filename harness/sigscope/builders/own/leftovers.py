@@ -5,16 +5,23 @@ build runs without that, and must give the same code.
 """
 
 import contextlib
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from sigscope.builders.own.attempt import Use, paths_of
+from sigscope.builders.own.attempt import Attempt, Use, paths_of
 from sigscope.builders.own.calling import CommandError
+from sigscope.builders.own.clues import clues_of_generation
 from sigscope.builders.own.guards import Guards, by_name, in_groups
-from sigscope.builders.own.questions import folders_of, inputs_of_steps, questions_of
-from sigscope.builders.own.staleness import left_over_error
+from sigscope.builders.own.questions import (
+    folders_of,
+    inputs_of_steps,
+    outputs_of_steps,
+    questions_of,
+)
+from sigscope.builders.own.staleness import edited_error, left_over_error
 from sigscope.builders.own.workspace import Workspace
 from sigscope.host.store import file_digest
 from sigscope.targets.finding import SOURCE_SUFFIXES, is_code
@@ -28,6 +35,21 @@ class _BuildWithout(NamedTuple):
     code: set[object] | None
     """None if the build failed."""
     has_remade_all: bool
+
+
+class _Suspects(NamedTuple):
+    products: frozenset[Path]
+    doubtful: frozenset[Path]
+    """They may be sources."""
+    changed: set[Path]
+    """They differ from git's version, and the build edits them, or may test whether to."""
+    edited: set[Path]
+    """In place, by the project's own steps."""
+    clues: dict[Path, str]
+
+
+def _is_alike(code: set[object] | None, usual: set[object], steady: set[object]) -> bool:
+    return code is not None and len(code) == len(usual) and steady <= code
 
 
 def _only_lacks(code: set[object], usual: set[object], steady: set[object]) -> bool:
@@ -78,22 +100,52 @@ class Leftovers(Generic[Outcome]):
 
     def without_them(self, outcome: Outcome) -> Outcome:
         """Takes that of the last attempt. The workspace then holds the one that it returns."""
-        products, doubtful = self._suspects()
-        if not (products or doubtful):
+        products, doubtful, changed, edited, clues = self._suspects()
+        if not (products or doubtful or changed):
             return outcome
         usual, dropped = self.code_of(outcome), frozenset[Path]()
+        root, kept = self.guards.root, self.guards.build.kept
+        self._refuse_earlier_edits(usual, changed, edited)
         if self._without(products | doubtful).code == usual:
             return self._in_workspace[products | doubtful]
-        # A build that writes the time into its code never gives quite the same.
-        steady = usual & (self._without(dropped).code or usual)
+        steady = self._steady(usual)
         for files in filter(None, (products, *in_groups(doubtful))):
             code, has_remade_all = self._without(dropped | files)
-            is_source = code is None or (not has_remade_all and _only_lacks(code, usual, steady))
-            if code is not None and len(code) == len(usual) and steady <= code:
+            is_needed = code is None or (not has_remade_all and _only_lacks(code, usual, steady))
+            if _is_alike(code, usual, steady):
                 dropped |= files
-            elif files is products or not is_source:
-                raise left_over_error(self.guards.root, files, self.guards.build.kept)
+            elif files is products or not is_needed:
+                clue = min((clues[path] for path in files if path in clues), default="")
+                raise left_over_error(root, files, kept, clue)
+            elif unproven := files & edited - changed:
+                raise edited_error(root, unproven, kept, is_tracked=False)
         return self._in_workspace.get(dropped) or self._run(dropped)
+
+    def _steady(self, usual: set[object]) -> set[object]:
+        """A build that writes the time into its code never gives quite the same."""
+        return usual & (self._without(frozenset()).code or usual)
+
+    def _refuse_earlier_edits(
+        self, usual: set[object], changed: set[Path], edited: set[Path]
+    ) -> None:
+        """The changes may also be the user's, so the code is never taken from these trials."""
+        workspace, guards = self.guards.workspace, self.guards
+        results = {path: file_digest(workspace.copy_of(path)) for path in changed}
+        while changed:
+            code = None
+            with contextlib.suppress(CommandError), workspace.lacking(frozenset(), changed):
+                code = self.code_of(self.attempt())
+            if only_read := changed - edited - self._written([workspace.attempt]):
+                changed = changed - only_read
+                continue
+            other = {p for p in changed if file_digest(workspace.copy_of(p)) != results[p]}
+            if code == usual or (not other and _is_alike(code, usual, self._steady(usual))):
+                return
+            raise edited_error(guards.root, other or changed, guards.build.kept, is_tracked=True)
+
+    def _written(self, attempts: Iterable[Attempt]) -> set[Path]:
+        outputs = (path for attempt in attempts for path in outputs_of_steps(attempt))
+        return set(map(self.guards.workspace.as_the_users, outputs))
 
     def _run(self, files: frozenset[Path]) -> Outcome:
         self._in_workspace = {}
@@ -113,8 +165,7 @@ class Leftovers(Generic[Outcome]):
             self._trials[files] = _BuildWithout(code, all(map(Path.exists, copies)))
         return self._trials[files]
 
-    def _suspects(self) -> tuple[frozenset[Path], frozenset[Path]]:
-        """Those that are no sources, and those that may be."""
+    def _suspects(self) -> _Suspects:
         workspace, build = self.guards.workspace, self.guards.build
         attempt, git, home = workspace.attempt, workspace.repositories, build.directory
 
@@ -126,11 +177,26 @@ class Leftovers(Generic[Outcome]):
         used = users_files(inputs_of_steps(attempt)) | optional
         homes = folders_of([*build.kept, self.guards.root / "*", home / "*"])
         links = {p for p in folders_of(used) - homes if p.is_symlink() and workspace.has_copied(p)}
-        edited = workspace.rewritten(used) & users_files(paths_of(attempt.accesses, Use.WRITTEN))
-        edited |= used & workspace.restored & workspace.generated
-        new = git.not_added(used, home)
-        doubtful = git.uncommitted(edited | links) | {p for p in new & optional if not is_code(p)}
-        doubtful.update(_hiding(workspace, git.uncommitted(users_files(attempt.compiled)), new))
-        products = git.ignored(used | links, home) | self.guards.seeming_products()
+        written = workspace.rewritten(users_files(paths_of(attempt.accesses, Use.WRITTEN)))
+        written |= used & workspace.restored & workspace.generated
         exempt = {*build.kept, *(workspace.restored - workspace.generated)}
-        return frozenset(products - exempt), frozenset(doubtful - products - exempt)
+        edited = written & self._written(workspace.attempts)
+        # Listed sources are compiled after the build, so it may not be seen to use their headers.
+        changed = git.changed({p for p in edited if p in used or is_code(p)} | optional) - exempt
+        new = git.not_added(used, home)
+        doubtful = git.uncommitted((used & written) - (changed & edited) | links)
+        doubtful.update(path for path in new & optional if not is_code(path))
+        doubtful.update(_hiding(workspace, git.uncommitted(users_files(attempt.compiled)), new))
+        unexplained = used - written - exempt - self.guards.made_with_kept
+        clues = clues_of_generation(workspace, unexplained, home)
+        products = git.ignored(used | links, home) | self.guards.seeming_products() | set(clues)
+        # The manifest's command runs only in the copy, so it has left no edit in the user's file.
+        named = re.findall(r"[\w.+-]+", build.text)
+        by_manifest = {path for path in git.untracked(edited) if path.name in named}
+        return _Suspects(
+            frozenset(products - exempt),
+            frozenset(doubtful - products - exempt),
+            changed,
+            edited - by_manifest,
+            clues,
+        )

@@ -48,6 +48,8 @@ _COMPILERS = _running(
 _HOUSEKEEPERS = _running(
     r"cargo|rustup|git|rm|chmod|touch|mkdir\n-p|cmake\n(.*\n)*--(build|check-build-system)"
 )
+# They change a file's time, mode or names, but not what it holds.
+_TOUCHERS = _running(r"touch|chmod|chown|chgrp|ln|rm|g?make|cmake\n-E\ntouch\w*")
 _MAKE = _running("g?make")
 _CMAKE = _running("cmake")
 _MESON = _running(r"meson(\.py)?|-m\nmesonbuild\S*")
@@ -109,7 +111,12 @@ def inputs_of_steps(attempt: Attempt) -> set[Path]:
     return paths_of(itertools.chain(*steps), Use.READ) | attempt.compiled
 
 
-def _text_of(files: Iterable[Path]) -> str:
+def outputs_of_steps(attempt: Attempt) -> set[Path]:
+    steps = (own for own in attempt.processes if not _TOUCHERS.match(own[0].command))
+    return paths_of(itertools.chain(*steps), Use.WRITTEN)
+
+
+def text_of(files: Iterable[Path]) -> str:
     """Without the lines that are comments."""
     small = (p for p in files if p.is_file() and p.stat().st_size <= _LARGEST_SCRIPT_BYTES)
     text = "\n".join(path.read_text("latin-1") for path in small)
@@ -158,7 +165,7 @@ class _Reader:
     @functools.cached_property
     def _commands(self) -> str:
         lines = {own[0].command for own in self._attempt.processes if _SHELL.match(own[0].command)}
-        return "\n".join([_text_of(read_as_commands(self._attempt)), *lines])
+        return "\n".join([text_of(read_as_commands(self._attempt)), *lines])
 
     def _listing(self, own: Sequence[Access], globs: Globs) -> FolderListing | None:
         listed = [a for a in own if any(globs) and a.use is Use.READ and Path(a.path).is_dir()]
@@ -168,7 +175,7 @@ class _Reader:
     def _of_make(self, own: Sequence[Access]) -> Questions:
         """It uses stat() for prerequisites, and lstat() for $(wildcard NAME)."""
         read = paths_of(own, Use.READ)
-        text = _text_of(read)
+        text = text_of(read)
         required = {
             Path(word).name for line in _MAKE_REQUIRES.findall(text) for word in line.split()
         }
@@ -188,7 +195,7 @@ class _Reader:
             return not (access.use is Use.WRITTEN and _CMAKE_CACHE.match(access.path))
 
         command, own = own[0].command, list(itertools.takewhile(is_in_scripts, own))
-        text = _text_of(p for p in paths_of(own, Use.READ) if BUILD_FILE.fullmatch(p.name))
+        text = text_of(p for p in paths_of(own, Use.READ) if BUILD_FILE.fullmatch(p.name))
         words = {"".join(found) for found in _CMAKE_TEST.findall(text)}
         words.update(word for found in _CMAKE_SEARCH.findall(text) for word in found.split())
         names = {glob for word in words for glob in _names_meant(word, f"{text}\n{command}")}
@@ -197,14 +204,15 @@ class _Reader:
 
     def _of_meson(self, own: Sequence[Access]) -> Questions:
         """It too asks about every file."""
-        text = _text_of(path for path in paths_of(own, Use.READ) if path.name == "meson.build")
+        text = text_of(path for path in paths_of(own, Use.READ) if path.name == "meson.build")
         names = {Path(name).name or "*" for name in _MESON_TEST.findall(text)}
         return Questions(_with_names(_asked(own), names))
 
     def _of_reader(self, own: Sequence[Access]) -> Questions:
         """Its failure to open a file matters only where a script tests it, or takes its output."""
         name, read = re.escape(program_of(own[0].command)), paths_of(own, Use.READ)
-        used = read | paths_of(own, Use.WRITTEN)
+        written = paths_of(own, Use.WRITTEN)
+        used = read | written
         tested = (
             rf"(?i)\b{name}\b[^;\n]*(\|\||\n?.*\$\?)|"
             rf"(\b(if|while|until|shell)\b|[!`]|\$\()[ \t]*(\$[({{])?\b{name}\b(?!\))"
@@ -212,7 +220,6 @@ class _Reader:
         is_tested = _is_found(tested, self._commands)
         opened = set(filter(Path.is_file, read)) if is_tested else set()
         # `cp -r a b` makes b/a if b is there.
-        written = paths_of(own, Use.WRITTEN)
         nests = {folder.parent for folder in written & folders_of(written)}
         return Questions(_asked(own) - (folders_of(used) - nests) - used, opened)
 
@@ -232,7 +239,7 @@ class _Reader:
     def _globs_of(self, command: str, scripts: set[Path], folders: set[Path]) -> set[str]:
         if not folders:
             return set()
-        text = f"{command}\n{_text_of(scripts)}"
+        text = f"{command}\n{text_of(scripts)}"
         globs = globs_in(text)
         if _SHELL.match(command) or (globs and program_of(command) == "find"):
             return globs

@@ -50,8 +50,19 @@ class Repositories:
     def uncommitted(self, files: set[Path]) -> set[Path]:
         """Untracked or changed. With no repository, that is all of them."""
         tracked = files - self.untracked(files)
-        changed = {path for top in self._tracked if tracked for path in git.changed_files(top)}
-        return files - {path for path in tracked if _real(path) not in changed}
+        return files - {path for path in tracked if _real(path) not in self._changed}
+
+    @functools.cached_property
+    def _changed(self) -> dict[Path, Path]:
+        """Each real path with its top."""
+        return {path: top for top in self._tracked for path in git.changed_files(top)}
+
+    def changed(self, files: Iterable[Path]) -> set[Path]:
+        """Those that hold other content than git's index has for them."""
+        return {path for path in files if path.resolve() in self._changed}
+
+    def indexed_content(self, changed: Path) -> bytes:
+        return git.indexed_content(self._changed[changed.resolve()], changed.resolve())
 
     def _untracked_by_top(self, files: Iterable[Path], home: Path) -> dict[Path, dict[Path, Path]]:
         """A repository that only surrounds the build's folder, as with a download, has no say."""

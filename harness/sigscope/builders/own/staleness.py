@@ -108,13 +108,33 @@ def _in_short(files: Collection[Path]) -> list[Path]:
     return sorted(files)
 
 
-def left_over_error(root: Path, files: Collection[Path], kept: Iterable[Path]) -> ApiError:
+def left_over_error(
+    root: Path, files: Collection[Path], kept: Iterable[Path], clue: str = ""
+) -> ApiError:
     """The code depends on these files, which seem to be products."""
     named = _in_short({path for path in files if is_code(path) or path.is_dir()} or files)
     return ApiError(
         f"its code depends on {', '.join(map(str, named))}, which an earlier build seems to have "
-        "left. Delete that. If the build does not make it, add the step that does to `target` or "
-        f"`build`. If it is a source or your configuration, {how_to_keep(root, [*named, *kept])}"
+        f"left{clue and f': {clue}'}. Delete that. If the build does not make it, add the step "
+        "that does to `target` or `build`. If it is a source or your configuration, "
+        f"{clue and '`git add` it, or '}{how_to_keep(root, [*named, *kept])}"
+    )
+
+
+def edited_error(
+    root: Path, files: Collection[Path], kept: Iterable[Path], *, is_tracked: bool
+) -> ApiError:
+    named = _in_short(files)
+    cause_and_fix = (
+        "and its code depends on changes there that are not in git. If an earlier build made "
+        "them, undo them with `git restore`. If they are yours,"
+        if is_tracked
+        else "and git has no version of it to show whether an earlier build did too. Make sure "
+        "that it is as its author wrote it. Then"
+    )
+    return ApiError(
+        f"its build edits {', '.join(map(str, named))} in place, {cause_and_fix} `git add` the "
+        f"file, or {how_to_keep(root, [*named, *kept])}"
     )
 
 

@@ -21,7 +21,7 @@ from sigscope.model.errors import SigscopeError
 from sigscope.targets.finding import is_code
 from sigscope.targets.project_files import BUILD_FILE, ProjectFiles
 
-_MAKEFILE = re.compile(r"(GNU)?makefile(?!.*\.(am|in|pl)$).*|.*\.(mk|mak)", re.I)
+MAKEFILE = re.compile(r"(GNU)?makefile(?!.*\.(am|in|pl)$).*|.*\.(mk|mak)", re.I)
 _COMPILER_NAME = r"(?:gcc|cc|clang|g\+\+|c\+\+|clang\+\+)(?:-\d+)?"
 
 _COMPILER_BY_PATH = re.compile(
@@ -79,6 +79,7 @@ class Workspace:
         """What the build was kept from writing in the user's places."""
         self.compiler_names: set[str] = set()
         self.redirection = Redirection([], self.copy_of)
+        self._reverted: Set[Path] = frozenset()
         self._surveyed: tuple[list[Path], set[Path]] | None = None
         self._project: ProjectFiles
         self._places: dict[Path, Path] = {}
@@ -101,9 +102,12 @@ class Workspace:
         return self.attempts[-1]
 
     @contextlib.contextmanager
-    def lacking(self, files: Set[Path]) -> Iterator[None]:
-        """For a trial. A script may then have empty variables, as in `rm -r $OUT/*`."""
-        generated, self.is_fenced = self.generated, bool(files)
+    def lacking(self, files: Set[Path], edits: Set[Path] = frozenset()) -> Iterator[None]:
+        """For a trial. A script may then have empty variables, as in `rm -r $OUT/*`.
+
+        The files in `edits` lack only their changes: they are as git has them.
+        """
+        generated, self.is_fenced, self._reverted = self.generated, bool(files or edits), edits
         given_back = self.restored & generated & files
         links = {path for path in files if path.is_dir() and path.is_symlink()}
         behind = (p for p in self._project.files if links and not links.isdisjoint(p.parents))
@@ -112,12 +116,12 @@ class Workspace:
         try:
             yield
         finally:
-            self.generated, self.is_fenced = generated, False
+            self.generated, self.is_fenced, self._reverted = generated, False, frozenset()
             self.restored |= given_back
 
     @property
     def has_makefile(self) -> bool:
-        return any(_MAKEFILE.fullmatch(path.name) for path in self._copied)
+        return any(MAKEFILE.fullmatch(path.name) for path in self._copied)
 
     def is_the_users(self, path: Path) -> bool:
         """As against a file that the build wrote."""
@@ -190,18 +194,18 @@ class Workspace:
             if original.is_dir():
                 copy.mkdir(parents=True, exist_ok=True)
                 continue
-            stamp = _stamp(original)
-            if not copy.exists() or earlier.get(str(original)) != stamp + _stamp(copy):
+            stamp, is_reverted = _stamp(original), original in self._reverted
+            if is_reverted or earlier.get(str(original)) != stamp + _stamp(copy):
                 self._copy(original)
             if _stamp(original) != stamp:
                 raise SigscopeError(f"{original} changed during the build. Run it again.")
             self._stamps_of_copies[original] = _stamp(copy)
-            stamps[str(original)] = stamp + _stamp(copy)
+            stamps[str(original)] = [] if is_reverted else stamp + _stamp(copy)
         record.write_text(json.dumps({redirects: stamps}))
 
     def append_to_makefiles(self, line: str) -> None:
         """Until the next fill()."""
-        for original in (p for p in self._stamps_of_copies if _MAKEFILE.fullmatch(p.name)):
+        for original in (p for p in self._stamps_of_copies if MAKEFILE.fullmatch(p.name)):
             copy = self.copy_of(original)
             before = copy.stat()
             copy.write_bytes(copy.read_bytes() + f"\n\n{line}\n".encode())
@@ -228,7 +232,11 @@ class Workspace:
         copy = self.copy_of(original)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.unlink(missing_ok=True)
-        shutil.copy2(original, copy)
+        if original in self._reverted:
+            copy.write_bytes(self.repositories.indexed_content(original))
+        else:
+            shutil.copyfile(original, copy)
+        shutil.copystat(original, copy)
         copy.chmod(copy.stat().st_mode | stat.S_IRUSR | stat.S_IWUSR)
         if (
             copy.stat().st_size > _LARGEST_SCRIPT_BYTES
