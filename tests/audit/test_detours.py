@@ -95,6 +95,40 @@ PLANTED_EARLY = r"""
     for (int i = 0; i < 100000; i++) sink++;
     sink = table[planted]; /* LEAK: address */
 """
+# No bit of the input flows into these values. Each is made by branches alone.
+COUNTED = r"""
+#define BY_BRANCH(condition, statement) if (condition) { __asm__ volatile(""); statement; }
+    static volatile int setting;
+    int hints = 0, ups = 0, downs = 0, budget = 14;
+    uint32_t digest = 1;
+    volatile int in_memory = 0;
+    for (int i = 0; i < 32; i++) {
+        const uint8_t mixed = (uint8_t)(((const volatile uint8_t *)input)[i] * 167 + i * 29);
+        BY_BRANCH(mixed >= 240, hints++; in_memory++)
+        BY_BRANCH(mixed & 1, ups++; digest += 0x9e3779b9)
+        BY_BRANCH(mixed & 2, downs++)
+        BY_BRANCH(mixed < 4, budget--)
+        digest *= 2654435761;
+    }
+    if (hints > 20)
+        sink = table[secret[0]]; /* LEAK: address */
+    if (in_memory == 21)
+        sink = table[secret[1]]; /* LEAK: address */
+    if (ups > downs + 28)
+        sink = table[secret[2]]; /* LEAK: address */
+    if (!budget)
+        sink = table[secret[3]]; /* LEAK: address */
+    if (digest == 0xdeadbeef)
+        sink = table[secret[4]]; /* LEAK: address */
+    if (setting) sink = table[secret[5]];
+    const volatile uint8_t past_the_end[26] = {[25] = secret[6]};
+    sink = table[past_the_end[hints < 24 ? hints : 24]];
+    static void *volatile blocks[2];
+    static unsigned turn;
+    void *old = blocks[turn ^= 1];
+    if (!(blocks[turn] = malloc(64))) sink = table[secret[7]];
+    free(old);
+"""
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
 UNROLLED = r"""
 static SGS_NOINLINE void spill(const uint8_t *secret) {
@@ -142,6 +176,13 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     folder = kernel(tmp_path, SELECTED)
     outcome = kernel_outcome(folder, "taint", "--search", 0.01)
     assert found(outcome) == planted(folder / "kernel.c")
+
+
+def test_a_count_that_only_branches_raise(where, tmp_path):
+    folder = kernel(tmp_path, COUNTED)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    assert found(outcome) == planted(folder / "kernel.c")
+    assert all("goes the way that no input took" in each.case for each in outcome.findings)
 
 
 def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path):

@@ -266,7 +266,12 @@ static void follow(uint8_t *bytes, size_t size) {
     sgs_is_replaying = true;
 }
 
+bool sgs_marks_inputs(void) {
+    return seeks_inputs;
+}
+
 void sgs_note_inputs(const sgs_round *round) {
+    sgs_is_replaying |= seeks_inputs && sgs_option("varies", 0);
     for (size_t i = 0; seeks_inputs && i < round->target->buffer_count; i++) {
         if (sgs_among(round->step->reads, i)) {
             follow(round->buffers[i].bytes, round->buffers[i].size);

@@ -1,5 +1,6 @@
 /* Examines code that no input reached, behind a branch whose outcome nobody can rule out: one that
- * depends on a secret, a declassified value, the bytes of an input, or a count of the calls so far.
+ * depends on a secret, a declassified value, the bytes of an input, a count of the calls so far, or
+ * any value that the search saw vary.
  *
  * A scout, which is a copy of the process, repeats a call to find such branches. At each, a further
  * copy takes the other side: a detour. If no tracked call took that side, or it comes to code that
@@ -28,6 +29,8 @@ void sgs_detours_open(bool splits_comparisons);
 void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
 /* Before each call. */
 void sgs_note_inputs(const sgs_round *round);
+/* Whether the shadow now marks the inputs, and should mark what sgs_varies() names. */
+bool sgs_marks_inputs(void);
 /* Sends "untaken" for each such branch whose other side is unexamined. */
 void sgs_report_untaken(void);
 

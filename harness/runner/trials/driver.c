@@ -3,6 +3,7 @@
  *
  * With `track` 0 this serves the search for paths, and nothing is secret. With `only`, the secrets
  * are those of that one origin. */
+#include "compared.h"
 #include "detours.h"
 #include "findings.h"
 #include "kept_state.h"
@@ -134,13 +135,14 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         if (trial->is_checked && !sgs_round_check(round)) {
             return false;
         }
+        sgs_report_variation(trial->length);
         if (sgs_tracker_has_news()) {
             sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
             sgs_tracker_report_reached();
         }
     }
     if (trial->wants_comparisons) {
-        sgs_tracker_report_comparisons();
+        sgs_report_comparisons();
     }
     sgs_emit("\"event\":\"ran\",\"instructions\":%" PRIu64 ",\"leading_up\":%" PRIu64
              ",\"unfed\":%" PRIu64,

@@ -44,10 +44,6 @@ size_t sgs_tracker_kept_secrets(const sgs_round *round);
 bool sgs_tracker_has_news(void);
 /* Sends that code as an event "reached", whose bytes are pairs of 64-bit words: start and end. */
 void sgs_tracker_report_reached(void);
-/* If it can, sends "compared": for each comparison that has been made, four words,
- * which are its address, its width in bytes and its last two operands. The search finds magic
- * values by them. */
-void sgs_tracker_report_comparisons(void);
 /* Its last word. It may send "unreached", the code that what was reached could go on to, in the
  * form of "reached"; "asked_cpu" if the target asked what the CPU can do; and "limit", whose bytes
  * are a sentence for the list of what a pass did not examine. */

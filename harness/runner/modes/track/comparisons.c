@@ -1,18 +1,43 @@
 #include "comparisons.h"
+#include "compared.h"
 #include "coverage.h"
+#include "detours.h"
+#include "families.h"
 #include "machine.h"
+#include "operands.h"
 #include "runner.h"
 #include "served.h"
-#include "tracker.h"
 
-enum { MAX_COMPARISONS = 1 << 14 };
+/* In instructions: how far a compiler may move a condition from the flags that it tests. */
+enum { CONDITION_WITHIN = 4 };
 
-typedef struct {
-    uint64_t address, bytes, operands[2];
-} comparison;
+static sgs_comparison_row *rows;
+static size_t row_count;
 
-static comparison *comparisons;
-static size_t count;
+static bool is_tested_soon(const sgs_instruction *instruction) {
+    sgs_instruction next = *instruction;
+    for (int i = 0; i < CONDITION_WITHIN && sgs_decode(&next, next.address + next.is.length); i++) {
+        const ZydisInstructionCategory category = next.is.meta.category;
+        if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_CMOV ||
+            category == ZYDIS_CATEGORY_SETCC) {
+            return true;
+        }
+        if (next.is.meta.branch_type || (next.is.cpu_flags && next.is.cpu_flags->modified)) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* How many operands it compares: 0 for any other instruction. */
+static size_t compared_by(const sgs_instruction *instruction) {
+    const ZydisDecodedInstruction *is = &instruction->is;
+    const bool compares =
+        is->mnemonic == ZYDIS_MNEMONIC_CMP ||
+        (sgs_is_named(is, "test add sub and or xor inc dec neg shr sar shl bt ") &&
+         is_tested_soon(instruction));
+    return compares && !sgs_is_runners(instruction->address) ? is->operand_count_visible : 0;
+}
 
 static void put_store(const sgs_instruction *instruction, const ZydisDecodedOperand *operand,
                       uint64_t *slot) {
@@ -30,18 +55,51 @@ static void put_store(const sgs_instruction *instruction, const ZydisDecodedOper
 }
 
 void sgs_watch_comparison(const sgs_instruction *instruction) {
-    if (instruction->is.mnemonic != ZYDIS_MNEMONIC_CMP || count == MAX_COMPARISONS ||
-        sgs_is_loading || sgs_is_runners(instruction->address)) {
+    const size_t count = compared_by(instruction);
+    if (!count || row_count == SGS_MAX_COMPARISONS || sgs_is_loading) {
         return;
     }
-    comparisons =
-        comparisons ? comparisons : sgs_low_pages(MAX_COMPARISONS * sizeof *comparisons, 0);
-    comparison *added = &comparisons[count++];
-    *added = (comparison){(uintptr_t)instruction->address, instruction->operands[0].size / 8U};
-    put_store(instruction, &instruction->operands[0], &added->operands[0]);
-    put_store(instruction, &instruction->operands[1], &added->operands[1]);
+    const ZydisDecodedOperand *operands = instruction->operands;
+    rows = rows ? rows : sgs_low_pages(SGS_MAX_COMPARISONS * sizeof *rows, 0);
+    sgs_comparison_row *added = &rows[row_count++];
+    const bool equates = sgs_is_named(&instruction->is, "cmp sub xor ");
+    *added =
+        (sgs_comparison_row){(uintptr_t)instruction->address, equates ? operands[0].size / 8U : 0};
+    /* A register that is tested against itself is compared with 0. */
+    const bool is_one = count == 1 || (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                                       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                                       operands[0].reg.value == operands[1].reg.value);
+    put_store(instruction, &operands[0], &added->operands[0]);
+    if (!is_one) {
+        put_store(instruction, &operands[1], &added->operands[1]);
+    }
 }
 
-void sgs_tracker_report_comparisons(void) {
-    sgs_emit_bytes("compared", comparisons, count * sizeof *comparisons);
+const sgs_comparison_row *sgs_tracker_comparisons(size_t *count) {
+    *count = row_count;
+    return rows;
+}
+
+static void mark_in_scout(const sgs_effect *effect, uint8_t *memory, const uint64_t *record) {
+    (void)record;
+    if (sgs_marks_inputs()) {
+        sgs_fill_outputs(effect, memory, true);
+    }
+}
+
+void sgs_plan_comparison(const sgs_instruction *instruction) {
+    for (size_t i = compared_by(instruction); i-- > 0;) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            sgs_varies((uintptr_t)instruction->address, i)) {
+            sgs_effects_for(instruction);
+            sgs_effect *effect = sgs_add_effect(mark_in_scout);
+            sgs_add_output(effect, sgs_place_of(operand));
+            if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+                sgs_add_memory(effect, operand);
+                /* Or a secret address would make what is only read there a secret. */
+                effect->base = effect->index = SGS_OFFSET(never_secret);
+            }
+        }
+    }
 }

@@ -96,6 +96,7 @@ void sgs_instrument_before(const sgs_instruction *instruction) {
                      instruction->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
                      instruction->operands[0].mem.base == ZYDIS_REGISTER_RIP;
     if (is_tracking) {
+        sgs_plan_comparison(instruction);
         sgs_plan_before(instruction);
         if (sgs_is_selection(instruction)) {
             known->selection = sgs_plan_selection(instruction);

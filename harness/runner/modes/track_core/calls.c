@@ -67,6 +67,15 @@ void sgs_calls_open(void) {
     }
 }
 
+size_t sgs_slot_of_register(int name) {
+    for (size_t i = 0; i < DWARF_REGISTERS; i++) {
+        if (generals[i].name == name) {
+            return generals[i].slot;
+        }
+    }
+    sgs_fail("Unicorn's register %d is no general one", name);
+}
+
 static uint64_t *register_at(uint64_t number) {
     if (number >= DWARF_REGISTERS || !generals[number].name) {
         sgs_fail("a rule's variable is in register %d, which is no general one", (int)number);

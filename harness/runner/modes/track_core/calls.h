@@ -34,6 +34,8 @@ static inline void sgs_calls_arrive(uint32_t address) {
 /* Before an instruction that starts a rule's function, or is the site of a rule's variable. */
 void sgs_calls_apply_rules(uintptr_t instruction);
 
+/* Of the shadow of a general register, by its name in Unicorn. */
+size_t sgs_slot_of_register(int name);
 /* The rules are given copies of registers. For such a copy, its shadow among the slots; else NULL.
  */
 uint8_t *sgs_calls_shadow_of(const void *bytes, uint64_t *slots);

@@ -1,28 +1,25 @@
 #include "comparisons.h"
+#include "calls.h"
+#include "compared.h"
 #include "decode.h"
-#include "runner.h"
-#include "tracker.h"
 
-enum { MAX_COMPARISONS = 1 << 14 };
 enum { UNSEEN, OTHER, FIRST_ROW };
 
 /* For each halfword of flash: one of the above, where each later row counts on. */
 static uint16_t kinds[(SGS_FLASH_END - SGS_FLASH) / 2];
-static sgs_comparison decoded[MAX_COMPARISONS];
-static struct {
-    uint64_t address, bytes, operands[2];
-} rows[MAX_COMPARISONS];
-static size_t count;
+static sgs_comparison decoded[SGS_MAX_COMPARISONS];
+static sgs_comparison_row rows[SGS_MAX_COMPARISONS];
+static size_t row_count;
 
 static uint16_t kind_at(uint32_t address) {
     const sgs_comparison found = sgs_comparison_at(address);
-    if (!found.bytes || count == MAX_COMPARISONS) {
+    if (!found.bytes || row_count == SGS_MAX_COMPARISONS) {
         return OTHER;
     }
-    decoded[count] = found;
-    rows[count].address = address;
-    rows[count].bytes = found.bytes;
-    return (uint16_t)(FIRST_ROW + count++);
+    decoded[row_count] = found;
+    rows[row_count].address = address;
+    rows[row_count].bytes = found.bytes;
+    return (uint16_t)(FIRST_ROW + row_count++);
 }
 
 void sgs_comparisons_note(uint32_t address) {
@@ -41,6 +38,21 @@ void sgs_comparisons_note(uint32_t address) {
         sides->right ? sgs_guest_register(engine, sides->right) : (uint64_t)sides->number;
 }
 
-void sgs_tracker_report_comparisons(void) {
-    sgs_emit_bytes("compared", rows, count * sizeof *rows);
+const sgs_comparison_row *sgs_tracker_comparisons(size_t *count) {
+    *count = row_count;
+    return rows;
+}
+
+bool sgs_compares_varying(uint32_t address) {
+    return sgs_comparison_at(address).bytes && (sgs_varies(address, 0) || sgs_varies(address, 1));
+}
+
+void sgs_mark_varying(uint32_t address, uint64_t *slots) {
+    const sgs_comparison sides = sgs_comparison_at(address);
+    const int names[] = {sides.left, sides.right};
+    for (size_t i = 0; i < 2; i++) {
+        if (sgs_varies(address, i)) {
+            slots[sgs_slot_of_register(names[i])] = sides.bytes == 8 ? UINT64_MAX : UINT32_MAX;
+        }
+    }
 }

@@ -1,10 +1,16 @@
-/* Keeps the last operands of each comparison in the target's code, for the search. */
+/* The comparisons in the target's code, for trials/compared.h. */
 #ifndef SGS_CORE_COMPARISONS_H
 #define SGS_CORE_COMPARISONS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Call before each instruction. */
+/* In the search, before each instruction. */
 void sgs_comparisons_note(uint32_t address);
+
+/* In tracking: whether the search saw an operand of this instruction vary. */
+bool sgs_compares_varying(uint32_t address);
+/* In a scout, before such an instruction: marks those operands among the slots. */
+void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
 #endif

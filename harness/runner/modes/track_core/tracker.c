@@ -28,7 +28,14 @@
 
 enum { IMAGES = 2, LIFTED_BYTES = 1024 };
 /* What there is to know of an instruction. Most are SEEN and no more. */
-enum { SEEN = 1, HAS_RULE_OF_MANIFEST = 2, STARTS_FUNCTION = 4, CALLS = 8, ONE_SIDED = 16 };
+enum {
+    SEEN = 1,
+    HAS_RULE_OF_MANIFEST = 2,
+    STARTS_FUNCTION = 4,
+    CALLS = 8,
+    ONE_SIDED = 16,
+    VARIES = 32
+};
 /* What is to become of an instruction's side, once it has run: it is recorded as one that a tracked
  * call took, or detours.h is told that the shadow steered it. */
 enum { SIDE_TAKEN = 1, SIDE_STEERED = 2 };
@@ -139,7 +146,8 @@ static uint8_t learn(size_t site) {
     const bool is_ruled = sgs_rules_has_hook(address) || sgs_rules_has_site(address);
     return SEEN | (is_ruled ? HAS_RULE_OF_MANIFEST : 0) |
            (sgs_starts_function(here) ? STARTS_FUNCTION : 0) |
-           (step_among(image->rules[site], SGS_CALL) ? CALLS : 0) | (may_jump ? ONE_SIDED : 0);
+           (step_among(image->rules[site], SGS_CALL) ? CALLS : 0) | (may_jump ? ONE_SIDED : 0) |
+           (sgs_is_targets(here) && sgs_compares_varying(here) ? VARIES : 0);
 }
 
 /* Whether the block of straight-line code that a detour is in starts in code that never ran. */
@@ -225,6 +233,9 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     }
     if (kind & HAS_RULE_OF_MANIFEST) {
         sgs_calls_apply_rules(reported(here));
+    }
+    if (kind & VARIES && sgs_marks_inputs()) {
+        sgs_mark_varying(here, replay.slots);
     }
     if (sgs_is_replaying || kind & CALLS) {
         sgs_replay_run(&replay, image->rules[site]);

@@ -65,6 +65,7 @@ class Searched:
     """Inputs that the target did not take, in words."""
     longest_wait: Trial | None = None
     """The longest sequence of calls that is worth tracking, if the target's state changes."""
+    varying: set[int] = field(default_factory=set)
     following: int = 0
     """The instructions that are worth spending to follow the forced sides of a call."""
 
@@ -99,6 +100,7 @@ class _Search:
         trial = outcome.trial
         self._spent += outcome.instructions
         self.found.calls += trial.calls
+        self.found.varying.update(outcome.varying)
         self.found.lengths |= {trial.length} if self._has_message else set()
         for call, code in (outcome.reached or {0: []}).items():
             new = self._reached.new_starts(code)

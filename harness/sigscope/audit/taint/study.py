@@ -97,7 +97,8 @@ class Study:
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
     ) -> None:
-        setting = replace(setting, following=searched.following)
+        varying = tuple(sorted(searched.varying))
+        setting = replace(setting, following=searched.following, varying=varying)
         self.searched += searched.calls
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.

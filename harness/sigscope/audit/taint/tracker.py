@@ -46,6 +46,8 @@ class Setting:
     hiding: Hiding = ()
     following: int = 0
     """The instructions of known code that the forced sides of a call share."""
+    varying: tuple[int, ...] = ()
+    """The keys of the operands that the search saw vary: see runner/trials/compared.h."""
 
     @property
     def load(self) -> Load:
@@ -56,7 +58,8 @@ class Setting:
         return followed_probe(mode, self.policy, self.load.case, hide=hidden, **arguments)
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
-        probe = self.probe("track", track=int(tracks), following=self.following, **arguments)
+        arguments |= {"following": self.following, "varies": list(self.varying)}
+        probe = self.probe("track", track=int(tracks), **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))
 
 
@@ -71,6 +74,7 @@ class Outcome:
     reached: dict[int, list[Stretch]] = field(default_factory=dict)
     """For the first time in this process, by the number of the call."""
     comparisons: bytes = b""
+    varying: list[int] = field(default_factory=list)
 
 
 class Tracker(ExitStack):
@@ -120,6 +124,8 @@ class Tracker(ExitStack):
                 outcome.reached[call] = stretches_of(event["data"], self.space)
             elif event["event"] == "compared":
                 outcome.comparisons = event["data"]
+            elif event["event"] == "varies":
+                outcome.varying.append(event["key"])
             else:
                 self.events.append(event)
         raise CannotSee("the tracker ended early.")

@@ -1,0 +1,84 @@
+#define _GNU_SOURCE
+#include "compared.h"
+#include "random.h"
+#include "runner.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+/* NOLINTBEGIN(performance-no-int-to-ptr): rows hold addresses. */
+
+enum { PAGE_BYTES = 4096, KEY_BYTES = 16 };
+
+void sgs_report_comparisons(void) {
+    size_t count;
+    const sgs_comparison_row *rows = sgs_tracker_comparisons(&count);
+    sgs_emit_bytes("compared", rows, count * sizeof *rows);
+}
+
+/* The same in each process, wherever the libraries are loaded. */
+static uint64_t key_of(uintptr_t instruction, size_t operand) {
+    const size_t offset = instruction % PAGE_BYTES;
+    uint64_t key = sgs_random_word(offset, operand);
+    for (size_t i = 0; i < KEY_BYTES && offset + i < PAGE_BYTES; i++) {
+        key = sgs_random_word(key, ((const uint8_t *)instruction)[i]);
+    }
+    return key;
+}
+
+static bool is_address(uint64_t value) {
+    unsigned char is_resident;
+    return mincore((void *)(value - value % PAGE_BYTES), 1, &is_resident) == 0;
+}
+
+/* At the end of a loop, the counter meets its bound. To mark it would mark all that it indexes. */
+static bool ends_loop(const sgs_comparison_row *row) {
+    return row->operands[0] == row->operands[1];
+}
+
+/* That a block of the heap has moved says nothing of the input. */
+static bool has_varied(const sgs_comparison_row *before, const sgs_comparison_row *now,
+                       size_t operand) {
+    const uint64_t first = before->operands[operand], second = now->operands[operand];
+    return first != second && !(ends_loop(before) && ends_loop(now)) &&
+           !(is_address(first) && is_address(second));
+}
+
+void sgs_report_variation(uint64_t length) {
+    static sgs_comparison_row before[SGS_MAX_COMPARISONS];
+    static bool is_reported[SGS_MAX_COMPARISONS][2];
+    static size_t count_before;
+    static uint64_t length_before;
+    size_t count;
+    const sgs_comparison_row *rows = sgs_tracker_comparisons(&count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t side = 0; side < 2 && i < count_before && length == length_before; side++) {
+            if (!is_reported[i][side] && has_varied(&before[i], &rows[i], side)) {
+                is_reported[i][side] = true;
+                sgs_emit("\"event\":\"varies\",\"key\":%" PRIu64, key_of(rows[i].address, side));
+            }
+        }
+        before[i] = rows[i];
+    }
+    count_before = count, length_before = length;
+}
+
+bool sgs_varies(uintptr_t instruction, size_t operand) {
+    static uint64_t keys[2 * SGS_MAX_COMPARISONS];
+    static size_t count;
+    static bool has_read;
+    for (const char *text; !has_read && count < sizeof keys / sizeof *keys &&
+                           (text = sgs_option("varies", count)) != NULL;) {
+        keys[count++] = sgs_next_number(&text);
+    }
+    has_read = true;
+    const uint64_t key = count ? key_of(instruction, operand) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (keys[i] == key) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NOLINTEND(performance-no-int-to-ptr) */

@@ -1,0 +1,33 @@
+/* What the search for paths learns from the operands of the target's comparisons.
+ *
+ * A count that only branches raise, as in `if (hint[i]) n++`, holds no bit of an input, so no
+ * shadow leads to it. But it differs from one call to the next, and a setting does not. The search
+ * sends the event "varies" for each such operand, with a `key`. A tracking process gets those keys
+ * as the arguments `varies`, and its scouts mark the operands as they mark an input. */
+#ifndef SGS_COMPARED_H
+#define SGS_COMPARED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The platform's tracker keeps the operands up to date, while the search runs. */
+typedef struct {
+    uint64_t address;
+    uint64_t bytes; /* 0 if equal operands mean nothing special, as in a test of bits */
+    uint64_t operands[2];
+} sgs_comparison_row;
+
+enum { SGS_MAX_COMPARISONS = 1 << 14 };
+
+/* The tracker defines it. There are `count` rows so far, and later ones are added at the end. */
+const sgs_comparison_row *sgs_tracker_comparisons(size_t *count);
+
+/* Sends the rows as the bytes of the event "compared". The search finds magic values by them. */
+void sgs_report_comparisons(void);
+/* After each call of the search. Only calls with inputs of the same length are compared. */
+void sgs_report_variation(uint64_t length);
+/* Whether the search saw this operand vary, which is 0 or 1 as in a row. */
+bool sgs_varies(uintptr_t instruction, size_t operand);
+
+#endif
