@@ -129,6 +129,23 @@ COUNTED = r"""
     if (!(blocks[turn] = malloc(64))) sink = table[secret[7]];
     free(old);
 """
+IN_A_ROW = r"""
+#define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
+    static volatile int setting;
+    if (SQUARE(0) == 54321 && SQUARE(1) == 98769 && SQUARE(2) == 12345)
+        sink = table[secret[0]]; /* LEAK: address */
+    if (SQUARE(0) == 33333) {
+        if (setting) sink = table[secret[1]];
+        const volatile uint8_t past_the_end[4] = {0, 0, 0, secret[2]};
+        for (size_t i = 0; i < (SQUARE(1) & 2 | 1); i++) sink = table[past_the_end[i]];
+        if (SQUARE(3) > 9) sink = 1;
+        else sink = table[secret[3]]; /* LEAK: address */
+    }
+    volatile int is_armed = 0;
+    if (SQUARE(2) == 77777) is_armed = 1;
+    if (is_armed && SQUARE(3) == 11113)
+        sink = table[secret[4]]; /* LEAK: address */
+"""
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
 UNROLLED = r"""
 static SGS_NOINLINE void spill(const uint8_t *secret) {
@@ -178,8 +195,9 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     assert found(outcome) == planted(folder / "kernel.c")
 
 
-def test_a_count_that_only_branches_raise(where, tmp_path):
-    folder = kernel(tmp_path, COUNTED)
+@pytest.mark.parametrize("code", [COUNTED, IN_A_ROW], ids=["counted", "in a row"])
+def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
+    folder = kernel(tmp_path, code)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)

@@ -25,8 +25,9 @@ enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
 /* An instruction, with one chain of callers. */
-typedef struct {
+typedef struct branch {
     uint64_t key;
+    const struct branch *within; /* the branch whose detour met it, if no call does */
     uintptr_t instruction, second_half;
     uint8_t sides;
     bool is_tried, opens_code, is_forced;
@@ -36,7 +37,8 @@ typedef struct {
 
 /* All copies of the process share it. */
 static struct {
-    size_t count, tries;
+    size_t count;
+    size_t tries[2];   /* in calls, and within detours, so that neither starves the other */
     uint64_t followed; /* instructions, by the detours of this call */
     branch *in_order[MAX_BRANCHES];
     branch slots[SLOTS];
@@ -45,9 +47,9 @@ static struct {
 
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
-static bool has_split_comparisons, seeks_second_halves, has_met_second_half;
+static bool has_split_comparisons, is_trying, has_met_second_half;
 static branch *detour;
-static bool is_in_new_code;
+static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code;
 static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE;
 
@@ -74,20 +76,26 @@ static bool awaits_second_half(void) {
 }
 
 void sgs_note_side(uintptr_t instruction, bool has_jumped) {
-    if (detour && seeks_second_halves && awaits_second_half()) {
+    if (detour && is_trying && awaits_second_half()) {
         detour->second_half = instruction;
+        return;
     }
-    if (detour || seeks_second_halves) {
+    if (detour ? !is_trying || !is_in_new_block : is_trying) {
         return;
     }
     const uint64_t key = sgs_key_of_stack(instruction);
     branch *noted = slot_of(key);
     if (!noted->key && known->count < MAX_BRANCHES) {
-        *noted = (branch){.key = key, .instruction = instruction};
+        *noted = (branch){.key = key, .within = detour, .instruction = instruction};
         known->in_order[known->count++] = noted;
         known->is_watched[instruction % WATCH_SLOTS] = true;
     }
-    noted->sides |= has_jumped ? 2 : 1;
+    if (noted->within && !detour) { /* A call meets it after all. */
+        *noted = (branch){.key = key, .instruction = instruction};
+    }
+    if (noted->within == detour) {
+        noted->sides |= has_jumped ? 2 : 1;
+    }
 }
 
 static bool awaits_try(const branch *each) {
@@ -96,6 +104,10 @@ static bool awaits_try(const branch *each) {
 
 static bool awaits_forcing(const branch *each) {
     return each->sides != BOTH_SIDES && each->opens_code && !each->is_forced;
+}
+
+static bool awaits_share_of_work(const branch *each) {
+    return awaits_forcing(each) && !each->within;
 }
 
 static size_t count_branches(bool (*is_wanted)(const branch *each)) {
@@ -133,18 +145,22 @@ static bool start_detour(branch *from) {
         return false;
     }
     detour = from;
-    detour->is_unfinished = detour->is_cut_short = false;
+    detour->is_unfinished = detour->is_cut_short = has_met_second_half = false;
+    detour_instructions = since_new_code = 0;
     return true;
 }
 
 static bool try_other_side(branch *met) {
-    known->tries++;
+    size_t *tries = &known->tries[met->within != NULL];
+    if (*tries == MAX_TRIES) {
+        return false;
+    }
+    ++*tries;
     met->is_tried = true;
     if (start_detour(met)) {
         return true;
     }
-    sgs_is_stepping = any_branch(awaits_try);
-    if (!sgs_is_stepping && seeks_second_halves) {
+    if (!detour && !any_branch(awaits_try)) {
         _exit(0);
     }
     return false;
@@ -153,20 +169,21 @@ static bool try_other_side(branch *met) {
 static uint64_t share_of_work_left(void) {
     const uint64_t granted = sgs_option_u64("following", 0);
     const uint64_t left = granted > known->followed ? granted - known->followed : 0;
-    const size_t sides = count_branches(awaits_forcing);
+    const size_t sides = count_branches(awaits_share_of_work);
     return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
 }
 
 static bool force_other_side(branch *met) {
-    patience = share_of_work_left();
+    const uint64_t share = met->within ? LEAST_PATIENCE : share_of_work_left();
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
     if (start_detour(met)) {
+        patience = share;
         return true;
     }
     sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
              !met->is_unfinished && !met->is_cut_short);
-    if (!any_branch(awaits_forcing)) {
+    if (!detour && !any_branch(awaits_forcing)) {
         _exit(0);
     }
     return false;
@@ -185,17 +202,18 @@ static bool turn_at_second_half(void) {
 }
 
 bool sgs_turns_at(uintptr_t instruction) {
-    if (detour) {
-        return instruction == detour->second_half && awaits_second_half() && turn_at_second_half();
+    if (detour && instruction == detour->second_half && awaits_second_half()) {
+        return turn_at_second_half();
     }
     if (!known->is_watched[instruction % WATCH_SLOTS]) {
         return false;
     }
     branch *met = slot_of(sgs_key_of_stack(instruction));
-    if (is_scout) {
-        return awaits_try(met) && known->tries < MAX_TRIES && try_other_side(met);
+    if (met->within != detour) {
+        return false;
     }
-    return awaits_forcing(met) && force_other_side(met);
+    return is_scout ? awaits_try(met) && try_other_side(met)
+                    : awaits_forcing(met) && force_other_side(met);
 }
 
 void sgs_note_new_side(void) {
@@ -203,6 +221,7 @@ void sgs_note_new_side(void) {
 }
 
 void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
+    is_in_new_block = never_ran;
     if (!is_in_new_code || depth <= depth_of_new_code) {
         is_in_new_code = never_ran;
         depth_of_new_code = depth;
@@ -211,9 +230,9 @@ void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
         sgs_note_new_side();
     }
     detour_instructions += instructions;
-    known->followed += is_scout ? 0 : instructions;
+    known->followed += is_scout || detour->within ? 0 : instructions;
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
-    if ((is_scout && detour->opens_code && !awaits_second_half()) ||
+    if ((is_scout && detour_instructions > LEAST_PATIENCE) ||
         since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE) ||
         detour_instructions > LONGEST_DETOUR + patience) {
         sgs_end_if_detour();
@@ -293,18 +312,18 @@ static void follow_secret(uint8_t *bytes, size_t size, size_t source, const void
     follow(bytes, size);
 }
 
-/* What steers the branch after a turn tells a second half from the test of a setting. So a copy
- * makes these tries, with every value marked whose branches are forced. */
+/* What steers a branch after a turn tells another rare condition from the test of a setting. So a
+ * copy makes the tries, with every value marked whose branches are forced. */
 static void try_with_marks(const sgs_round *round, void (*call)(void *), void *argument) {
     if (any_branch(awaits_try) && start_copy()) {
-        seeks_second_halves = seeks_inputs = sgs_is_stepping = true;
+        is_trying = seeks_inputs = sgs_is_stepping = true;
         sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
         call(argument);
         _exit(0);
     }
 }
 
-/* A copy notes the branches that the marked values steer. Then the call tries their other sides. */
+/* A copy notes the branches that the marked values steer. Another tries their other sides. */
 static void scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
     if (start_copy()) {
         seeks_inputs = !seeks_counters;
@@ -313,14 +332,9 @@ static void scout_call(const sgs_round *round, void (*call)(void *), void *argum
         call(argument);
         _exit(0);
     }
-    if (has_split_comparisons) {
-        try_with_marks(round, call, argument);
-    } else {
-        sgs_is_stepping = any_branch(awaits_try);
-    }
+    try_with_marks(round, call, argument);
     sgs_is_replaying = false;
     call(argument);
-    sgs_is_stepping = false;
 }
 
 static void scout(const sgs_round *round, void (*call)(void *), void *argument) {

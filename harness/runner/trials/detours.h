@@ -6,7 +6,8 @@
  * copy takes the other side: a detour. If no tracked call took that side, or it comes to code that
  * never ran, the call is tracked once more and the detour is taken with its secrets. It reports
  * from there to the end of the call, and through one more call if it has left a state behind. The
- * detours of a call share as many instructions of known code as the option `following` says.
+ * detours of a call share as many instructions of known code as the option `following` says. Such a
+ * branch in the new code of a detour has a detour of its own, within the first.
  *
  * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
  * makes the turns. */

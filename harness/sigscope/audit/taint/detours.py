@@ -39,12 +39,16 @@ def _branch_of(event: Event, space: AddressSpace) -> Frame:
 
 
 def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]:
-    start = 0
-    for end, event in enumerate(events):
+    """One within another has its events to itself."""
+    started: list[list[Event]] = []
+    for event in events:
         if event["event"] == "detour":
-            start = end
+            started.append([event])
         elif event["event"] == "detour_ended":
-            yield Detour(_branch_of(events[start], space), events[start:end], event["finished"])
+            own = started.pop()
+            yield Detour(_branch_of(own[0], space), own, event["finished"])
+        elif started:
+            started[-1].append(event)
 
 
 def gaps(events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> Iterator[str]:
