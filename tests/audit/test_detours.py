@@ -126,7 +126,7 @@ COUNTED = r"""
     static void *volatile blocks[2];
     static unsigned turn;
     void *old = blocks[turn ^= 1];
-    if (!(blocks[turn] = malloc(64))) sink = table[secret[7]];
+    if (!(blocks[turn] = malloc(turn ? 64 : 200000))) sink = table[secret[7]];
     free(old);
 """
 IN_A_ROW = r"""

@@ -1,12 +1,8 @@
-#define _GNU_SOURCE
 #include "compared.h"
 #include "random.h"
 #include "runner.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
-
-/* NOLINTBEGIN(performance-no-int-to-ptr): rows hold addresses. */
 
 enum { PAGE_BYTES = 4096, KEY_BYTES = 16 };
 
@@ -19,16 +15,12 @@ void sgs_report_comparisons(void) {
 /* The same in each process, wherever the libraries are loaded. */
 static uint64_t key_of(uintptr_t instruction, size_t operand) {
     const size_t offset = instruction % PAGE_BYTES;
+    const uint8_t *code = (const uint8_t *)instruction; /* NOLINT(performance-no-int-to-ptr) */
     uint64_t key = sgs_random_word(offset, operand);
     for (size_t i = 0; i < KEY_BYTES && offset + i < PAGE_BYTES; i++) {
-        key = sgs_random_word(key, ((const uint8_t *)instruction)[i]);
+        key = sgs_random_word(key, code[i]);
     }
     return key;
-}
-
-static bool is_address(uint64_t value) {
-    unsigned char is_resident;
-    return mincore((void *)(value - value % PAGE_BYTES), 1, &is_resident) == 0;
 }
 
 /* At the end of a loop, the counter meets its bound. To mark it would mark all that it indexes. */
@@ -41,7 +33,7 @@ static bool has_varied(const sgs_comparison_row *before, const sgs_comparison_ro
                        size_t operand) {
     const uint64_t first = before->operands[operand], second = now->operands[operand];
     return first != second && !(ends_loop(before) && ends_loop(now)) &&
-           !(is_address(first) && is_address(second));
+           !(sgs_tracker_is_address(first) && sgs_tracker_is_address(second));
 }
 
 void sgs_report_variation(uint64_t length) {
@@ -80,5 +72,3 @@ bool sgs_varies(uintptr_t instruction, size_t operand) {
     }
     return false;
 }
-
-/* NOLINTEND(performance-no-int-to-ptr) */

@@ -20,8 +20,10 @@ typedef struct {
 
 enum { SGS_MAX_COMPARISONS = 1 << 14 };
 
-/* The tracker defines it. There are `count` rows so far, and later ones are added at the end. */
+/* The tracker defines these two. There are `count` rows so far, and later ones go at the end. */
 const sgs_comparison_row *sgs_tracker_comparisons(size_t *count);
+/* Whether the value may be an address in the heap, or the negative of one. */
+bool sgs_tracker_is_address(uint64_t value);
 
 /* Sends the rows as the bytes of the event "compared". The search finds magic values by them. */
 void sgs_report_comparisons(void);

@@ -80,6 +80,11 @@ const sgs_comparison_row *sgs_tracker_comparisons(size_t *count) {
     return rows;
 }
 
+bool sgs_tracker_is_address(uint64_t value) {
+    const uint64_t magnitude = (int64_t)value < 0 ? -value : value;
+    return magnitude > UINT32_MAX && magnitude >> SGS_ADDRESS_BITS == 0;
+}
+
 static void mark_in_scout(const sgs_effect *effect, uint8_t *memory, const uint64_t *record) {
     (void)record;
     if (sgs_marks_inputs()) {

@@ -43,6 +43,11 @@ const sgs_comparison_row *sgs_tracker_comparisons(size_t *count) {
     return rows;
 }
 
+bool sgs_tracker_is_address(uint64_t value) {
+    const uint64_t negative = sgs_guest_core()->word_bytes == 4 ? (uint32_t)-value : -value;
+    return sgs_guest_has(value, 1) || sgs_guest_has(negative, 1);
+}
+
 bool sgs_compares_varying(uint32_t address) {
     return sgs_comparison_at(address).bytes && (sgs_varies(address, 0) || sgs_varies(address, 1));
 }
