@@ -84,6 +84,10 @@ static bool is_covered(const ZydisDecodedInstruction *is) {
 
 sgs_family sgs_family_of(const ZydisDecodedInstruction *is) {
     static uint8_t of_mnemonic[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    /* AMD's CPUs run this as the exchange with r8 that it would be without its prefix. */
+    if (is->mnemonic == ZYDIS_MNEMONIC_PAUSE && is->raw.rex.B) {
+        return SGS_UNCOVERED;
+    }
     uint8_t *known = &of_mnemonic[is->mnemonic];
     *known = *known ? *known : family_by_name(is);
     const bool computes = *known != SGS_IDLE && *known != SGS_TOUCHES && *known != SGS_GIVES_PUBLIC;
