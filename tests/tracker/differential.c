@@ -2,12 +2,13 @@
  *
  * Each random instruction runs twice through the code cache, from states that differ in secret bits
  * alone. No bit that its rule then calls public may differ. Branches and system calls are left to
- * the tests of whole audits.
+ * the tests of whole audits. The compiled form of each rule must leave the very same shadow.
  *
  * Arguments: seed, draws, per_form, trials, avx512 and given. With no trials it writes the
  * instructions to standard error, and with given=1 it reads them from standard input: drawing them
  * is too slow for an emulator. */
 #define _GNU_SOURCE
+#include "compiled.h"
 #include "encodings.h"
 #include "machine.h"
 #include "operands.h"
@@ -31,7 +32,7 @@ typedef struct {
 } state;
 
 /* In place of the offset of a lost bit. */
-enum { RULE_FAULTED = sizeof(state) };
+enum { RULE_FAULTED = sizeof(state), COMPILED_DIFFERS };
 
 static uint8_t *arena;
 static const uint8_t *end_of_instruction;
@@ -41,6 +42,7 @@ static int fault;
 static volatile bool is_guarded;
 static const char *tested_name;
 static bool is_steered;
+static uint64_t findings; /* their kinds, as bits */
 
 void sgs_instrument_start(sgs_block *started) {
     sgs_plan_start(started);
@@ -56,6 +58,7 @@ void sgs_instrument_after(const sgs_instruction *instruction) {
 
 void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     (void)effect;
+    findings |= 1ULL << kind;
     /* A secret address or count reaches memory that no shadow of one run can show. */
     is_steered |= kind == SGS_FOUND_ADDRESS || kind == SGS_FOUND_COUNT || kind == SGS_FOUND_INDEX ||
                   (kind == SGS_FOUND_MASK && effect->rule == sgs_scatter);
@@ -287,19 +290,26 @@ static long first_loss(const state *one, const state *other, const state *shadow
     return -1;
 }
 
-static bool replay(const sgs_block *block, const uint64_t *record) {
+/* By `compiled`, unless that is NULL. */
+static bool replay(const sgs_block *block, sgs_replayer *compiled, const uint64_t *record,
+                   state *shadow) {
     if (sigsetjmp(on_fault, 0)) {
         return false;
     }
+    *sgs_shadow = shadow->registers;
+    sgs_shadow_write((uintptr_t)arena, shadow->arena, ARENA_BYTES);
+    is_steered = false, findings = 0;
     is_guarded = true;
-    sgs_replay(block->notes, block->note_count, record);
+    compiled ? compiled(record) : sgs_replay(block->notes, block->note_count, record);
     is_guarded = false;
+    shadow->registers = *sgs_shadow;
+    sgs_shadow_read(shadow->arena, (uintptr_t)arena, ARENA_BYTES);
     return true;
 }
 
 /* How many pairs of runs it compared. */
 static size_t test_instruction(const sgs_instruction *drawn, size_t trials, long *loss) {
-    static state values, one, other, shadow;
+    static state values, one, other, shadow, by_compiled, nothing;
     static uint64_t record[SGS_MAX_RECORD_WORDS], unused[SGS_MAX_RECORD_WORDS];
     tested_name = ZydisMnemonicGetString(drawn->is.mnemonic);
     end_of_instruction = drawn->address + drawn->is.length;
@@ -310,6 +320,7 @@ static size_t test_instruction(const sgs_instruction *drawn, size_t trials, long
         (block->note_count && ((const sgs_effect *)block->notes)->rule == sgs_uncovered)) {
         return 0;
     }
+    sgs_replayer *compiled = sgs_compile_replay(block->notes, block->note_count);
     for (size_t i = 0; i < trials && fault != SIGILL && *loss < 0; i++) {
         if (!draw_state(drawn, &values, &shadow)) {
             break;
@@ -322,16 +333,20 @@ static size_t test_instruction(const sgs_instruction *drawn, size_t trials, long
             }
             continue;
         }
-        *sgs_shadow = shadow.registers;
-        sgs_shadow_write((uintptr_t)arena, shadow.arena, ARENA_BYTES);
-        is_steered = false;
-        if (!replay(block, record)) {
+        /* No rule may mind a bit too many, and only so is an address ever secret. */
+        shadow.registers.general[chance() % 16] |= i % 8 == 7;
+        by_compiled = shadow;
+        if (!replay(block, compiled, record, &by_compiled)) {
             *loss = RULE_FAULTED;
             break;
         }
-        shadow.registers = *sgs_shadow;
-        sgs_shadow_read(shadow.arena, (uintptr_t)arena, ARENA_BYTES);
-        if (!is_steered) {
+        const uint64_t found_by_compiled = findings;
+        if (!replay(block, NULL, record, &shadow)) {
+            *loss = RULE_FAULTED;
+        } else if (findings != found_by_compiled ||
+                   first_loss(&shadow, &by_compiled, &nothing) >= 0) {
+            *loss = COMPILED_DIFFERS;
+        } else if (!is_steered) {
             *loss = first_loss(&one, &other, &shadow);
             pairs++;
         }

@@ -9,11 +9,13 @@ from audit_support import need_engine
 from support import need_isa
 from tracker.building import build_differential
 
-# Each is a fault that Zydis's tables would have caused: the file, right and wrong, and who suffers.
+# The file, right and wrong, and who suffers. Zydis's tables would have caused the first three.
 SABOTAGE = [
     ("operands.c", "== ZYDIS_MNEMONIC_BLSI ?", "== ZYDIS_MNEMONIC_INVALID ?", "blsi"),
     ("operands.c", "may_keep_flags() ?", "may_keep_flags() && 0 ?", "shl"),
     ("operands.c", "place.bytes = 8;", "return place;", "cmpxchg"),
+    ("compiled.c", "sgs_leftward && effect->flags_read", "sgs_leftward && 0", "adc"),
+    ("compiled.c", "shadow_at(effect->base, 8)", "shadow_at(effect->index, 8)", "movzx"),
 ]
 
 

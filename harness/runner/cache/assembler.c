@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_MIB = 256, ASIDE_MIB = 32, JMP_REL32 = 0xe9, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
+enum { CACHE_MIB = 256, ASIDE_MIB = 96, JMP_REL32 = 0xe9, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
 
 static uint8_t *next, *limit, *other_next, *other_limit;
 

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "walk.h"
 #include "comparisons.h"
+#include "compiled.h"
 #include "coverage.h"
 #include "detours.h"
 #include "follow.h"
@@ -11,12 +12,16 @@
 #include "tracker.h"
 
 enum { CHUNK_WORDS = 1 << 13, MAX_TAIL_CALLS = 4, MAX_UNWOUND = 64 };
+/* Compiling a block costs about as much as this many plain replays of it. */
+enum { REPLAYS_BEFORE_COMPILING = 256 };
 
 /* What the walk keeps of a block, in an array beside the cache's own. */
 typedef struct {
     const sgs_block *successor; /* the last that followed it */
     const uint8_t *end, *aim;
     const void *function; /* its start, as the tables for unwinding give it */
+    sgs_replayer *replayer;
+    uint32_t replays; /* before it has a replayer */
     sgs_selection selection;
     bool has_left[2]; /* by its end, and by a jump */
     bool ends_in_jump, is_stub, is_reached, is_judged, never_ran;
@@ -182,6 +187,18 @@ static void note_tail_call(const sgs_block *from, const sgs_block *to) {
     }
 }
 
+static inline void replay(const sgs_block *block, const uint64_t *record) {
+    memo *known = memo_of(block);
+    if (known->replayer) {
+        known->replayer(record);
+        return;
+    }
+    sgs_replay(block->notes, block->note_count, record);
+    if (++known->replays == REPLAYS_BEFORE_COMPILING) {
+        known->replayer = sgs_compile_replay(block->notes, block->note_count);
+    }
+}
+
 static inline void track(const sgs_block *block, const uint64_t *record, const uint8_t *next,
                          bool reaches) {
     memo *known = memo_of(block);
@@ -195,7 +212,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         note_tail_call(sgs_calls->previous, block);
     }
     if (sgs_is_replaying) {
-        sgs_replay(block->notes, block->note_count, record);
+        replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
         sgs_note_side((uintptr_t)block->last, next != known->end);
