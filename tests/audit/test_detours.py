@@ -146,6 +146,59 @@ IN_A_ROW = r"""
     if (is_armed && SQUARE(3) == 11113)
         sink = table[secret[4]]; /* LEAK: address */
 """
+# Each branch goes both ways, but never one way often enough.
+HELD = r"""
+    const volatile uint8_t *bytes = input;
+    size_t same = 0;
+    while (same < 100 && (uint8_t)(bytes[same % 32] * 167 + same * 91) < 128) same++;
+    if (same == 100)
+        sink = table[secret[0]]; /* LEAK: address */
+    for (size_t tries = 0;; tries++) {
+        if (tries == 3) {
+            sink = table[secret[1]]; /* LEAK: address */
+            break;
+        }
+        volatile uint16_t drawn = (uint16_t)(secret[tries + 8] * 257 + secret[tries + 16]);
+        SIGSCOPE_DECLASSIFY((void *)&drawn, 2, "it is thrown away");
+        if (drawn >= 64) break;
+    }
+    if (matches(bytes))
+        sink = table[secret[2]]; /* LEAK: address */
+"""
+MATCHES = r"""
+static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
+    for (volatile size_t i = 0; i < 200; i++)
+        if ((bytes[i % 32] * 167 + i * i) % 8) return 0;
+    return 1;
+}
+"""
+# Sound, if both tests of a value agree.
+ATTEMPT = r"""
+static SGS_NOINLINE uint32_t attempt(uint8_t *made, const uint8_t *secret) {
+    uint32_t weight = 0;
+    for (int i = 0; i < 32; i++) weight += made[i] = secret[i];
+    uint32_t has_failed = (weight - 1000) >> 31;
+    SIGSCOPE_DECLASSIFY(&has_failed, 4, "it is rare");
+    if (!has_failed) SIGSCOPE_DECLASSIFY(made, 32, "it is accepted");
+    return has_failed;
+}
+int most_tries = 30;
+"""
+TESTED_TWICE = r"""
+    uint8_t made[32];
+    if (!attempt(made, secret)) sink = table[made[0]];
+    int tries = 0;
+    for (; tries < most_tries; tries++) {
+        made[1] = secret[tries];
+        uint8_t is_good = made[1] != 0 & made[1] < 200;
+        SIGSCOPE_DECLASSIFY(&is_good, 1, "it is thrown away otherwise");
+        if (is_good) {
+            SIGSCOPE_DECLASSIFY(made, 32, "it is accepted");
+            break;
+        }
+    }
+    if (tries != most_tries) sink = table[made[1]];
+"""
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
 UNROLLED = r"""
 static SGS_NOINLINE void spill(const uint8_t *secret) {
@@ -195,12 +248,37 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     assert found(outcome) == planted(folder / "kernel.c")
 
 
-@pytest.mark.parametrize("code", [COUNTED, IN_A_ROW], ids=["counted", "in a row"])
+@pytest.mark.parametrize("code", [COUNTED, IN_A_ROW, HELD], ids=["counted", "in a row", "held"])
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
-    folder = kernel(tmp_path, code)
+    folder = kernel(tmp_path, code, prelude=MATCHES)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
+
+
+def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):
+    folder = kernel(tmp_path, TESTED_TWICE, prelude=ATTEMPT)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    assert (outcome.verdict, found(outcome)) == ("pass", set())
+    assert outcome.coverage.forced
+
+
+def test_the_printed_rule_for_a_forced_side_hides_no_real_input(tmp_path):
+    code = """
+    const uint64_t word = *(const volatile uint64_t *)input;
+    if (word * word == 54325 || REAL)
+        sink = table[secret[0]];
+    """
+    folder = kernel(tmp_path, code, prelude="static volatile int REAL = 0;")
+    words = ("audit", folder, "--engine", "taint", "--search", 0.002)
+    said = sigscope(*words, status=1).stdout
+    rule = said[said.index("\n[[audit.allow_line]]") : said.index('reason = ""')]
+    with (folder / "sigscope.toml").open("a") as manifest:
+        manifest.write(rule + 'reason = "that is no square"')
+    sigscope(*words)
+    source = folder / "kernel.c"
+    source.write_text(source.read_text().replace("REAL = 0", "REAL = 1"))
+    assert "only_if_forced" not in sigscope(*words, status=1).stdout
 
 
 def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path):

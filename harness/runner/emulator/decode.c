@@ -140,12 +140,15 @@ sgs_comparison sgs_comparison_at(uint32_t address) {
     uint32_t code;
     memcpy(&code, sgs_guest_pointer(address), sizeof code);
     if (sgs_guest_core()->set == SGS_A64) {
-        return a64_comparison(code);
+        sgs_comparison found = a64_comparison(code);
+        /* Not a subs with a result, nor a ccmp. */
+        found.only_compares = found.bytes && (BITS(code, 4, 0) == 31 || sgs_aim_of_branch(address));
+        return found;
     }
     const bool is_thumb = sgs_guest_core()->set == SGS_THUMB;
     const unsigned first = BITS(code, 15, 0), second = code >> 16;
-    const sgs_comparison plain =
-        is_thumb ? thumb_comparison(first, second) : riscv_comparison(code);
+    sgs_comparison plain = is_thumb ? thumb_comparison(first, second) : riscv_comparison(code);
+    plain.only_compares = plain.bytes;
     if (plain.bytes || !leads_to_choice(address)) {
         return plain;
     }

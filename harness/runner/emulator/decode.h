@@ -21,6 +21,7 @@ typedef struct {
     uint8_t bytes;        /* 0 for any other instruction, and where an operand is shifted */
     uint16_t left, right; /* Unicorn's names; `right` is 0 for the number */
     int64_t number;
+    bool only_compares; /* and writes no register */
 } sgs_comparison;
 
 /* A 32-bit core compares the halves of 64-bit values by arithmetic, and branches on the result. So

@@ -74,7 +74,9 @@ uint32_t sgs_guest_ram_end(void);
 uint8_t *sgs_guest_block_from(uintptr_t address, size_t *size);
 
 /* For an observer of instructions: runs the rest of the call from `address`, in place of the
- * instruction at hand. The call then returns or faults as any other does. */
+ * instruction at hand. The first takes effect when the observer returns, and not in an IT block.
+ * The second works anywhere, but only some 60 times in a process. */
+void sgs_guest_jump(uint32_t address);
 __attribute__((noreturn)) void sgs_guest_divert(uint32_t address);
 
 /* Those of a Thumb core's CPSR that hold the state of an IT block. */

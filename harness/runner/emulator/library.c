@@ -204,6 +204,13 @@ static int run(uint32_t function, uint64_t first, uint64_t second) {
     return (int)sgs_guest_register(engine, core->first_argument);
 }
 
+void sgs_guest_jump(uint32_t address) {
+    static const int names[] = {
+        [SGS_THUMB] = UC_ARM_REG_PC, [SGS_RISCV] = UC_RISCV_REG_PC, [SGS_A64] = UC_ARM64_REG_PC};
+    const uint64_t start = address | (sgs_guest_core()->set == SGS_THUMB);
+    uc_reg_write(sgs_guest_engine(), names[sgs_guest_core()->set], &start);
+}
+
 /* A run within the run, since Unicorn cannot be made to leave an IT block. The outer one never
  * resumes, so to Unicorn all later runs lie within it too. */
 void sgs_guest_divert(uint32_t address) {

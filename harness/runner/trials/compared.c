@@ -72,3 +72,34 @@ bool sgs_varies(uintptr_t instruction, size_t operand) {
     }
     return false;
 }
+
+static bool is_related(const sgs_comparison_row *row, sgs_relation relation) {
+    const unsigned unused = 64 - 8 * (unsigned)row->bytes;
+    const uint64_t a = row->operands[0] << unused, b = row->operands[1] << unused;
+    const bool answers[] = {false,
+                            a == b,
+                            a < b,
+                            a <= b,
+                            (int64_t)a < (int64_t)b,
+                            (int64_t)a <= (int64_t)b,
+                            (int64_t)(a - b) < 0};
+    return answers[relation];
+}
+
+int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed) {
+    const int side = is_second_fixed || sgs_varies(row->address, 0) ? 0
+                     : sgs_varies(row->address, 1)                  ? 1
+                                                                    : -1;
+    if (side < 0 || sgs_tracker_is_address(row->operands[side])) {
+        return -1;
+    }
+    static const uint64_t STEPS[] = {0, 1, UINT64_MAX};
+    const bool answer = is_related(row, relation);
+    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+        row->operands[side] = row->operands[1 - side] + STEPS[i];
+        if (is_related(row, relation) != answer) {
+            return side;
+        }
+    }
+    return -1;
+}

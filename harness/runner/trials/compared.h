@@ -32,4 +32,20 @@ void sgs_report_variation(uint64_t length);
 /* Whether the search saw this operand vary, which is 0 or 1 as in a row. */
 bool sgs_varies(uintptr_t instruction, size_t operand);
 
+/* What a branch asks of two operands, whichever answer makes it jump. */
+typedef enum {
+    SGS_NO_RELATION,
+    SGS_EQUAL,
+    SGS_BELOW,
+    SGS_AT_MOST, /* unsigned */
+    SGS_LESS,
+    SGS_NO_GREATER,
+    SGS_NEGATIVE /* of their difference */
+} sgs_relation;
+
+/* A forced branch would disagree with any later test of the same value, such as a caller's test of
+ * a status. So this gives one operand the nearest value with the other answer. Returns which, or -1
+ * if it cannot tell a variable from its limit. */
+int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed);
+
 #endif

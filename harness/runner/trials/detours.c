@@ -1,5 +1,6 @@
 #define _GNU_SOURCE
 #include "detours.h"
+#include "branches.h"
 #include "findings.h"
 #include "kept_state.h"
 #include "native_marks.h"
@@ -11,115 +12,82 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_BRANCHES = 1 << 14, SLOTS = 2 * MAX_BRANCHES, MAX_TRIES = 256, WATCH_SLOTS = 1 << 16 };
+enum { MAX_TRIES = 256 };
 /* In instructions: what any detour may spend in known code at a stretch, and in new code. */
 enum { LEAST_PATIENCE = 200000, LONGEST_DETOUR = 20000000 };
-/* The second half of a split comparison comes at most this many instructions after the first. */
+/* The halves of a split comparison lie in one function, at most this many instructions apart. */
 enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
-/* An instruction, with one chain of callers. */
-typedef struct branch {
-    uint64_t key;
-    const struct branch *within; /* the branch whose detour met it, if no call does */
-    uintptr_t instruction, second_half;
-    uint8_t sides;
-    bool is_tried, opens_code, is_forced;
-    bool is_unfinished; /* of its detour, which may die at any time */
-    bool is_cut_short;  /* of the one that turned at the second half too */
-} branch;
-
-/* All copies of the process share it. */
-static struct {
-    size_t count;
-    size_t tries[2];   /* in calls, and within detours, so that neither starves the other */
-    uint64_t followed; /* instructions, by the detours of this call */
-    branch *in_order[MAX_BRANCHES];
-    branch slots[SLOTS];
-    bool is_watched[WATCH_SLOTS]; /* by the low bits of an address */
-} *known;
-
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
-static bool has_split_comparisons, is_trying, has_met_second_half;
-static branch *detour;
+static bool has_split_comparisons, is_trying, is_past_second_half;
+static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block;
-static size_t depth_of_new_code;
-static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE;
+static size_t depth_of_new_code, depth_of_turn;
+static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE, meetings;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
-    known = mmap(NULL, sizeof *known, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (known == MAP_FAILED) {
-        sgs_fail("cannot map shared memory: %s", strerror(errno));
-    }
-}
-
-/* Its key is 0 if it is new. */
-static branch *slot_of(uint64_t key) {
-    size_t slot = key % SLOTS;
-    while (known->slots[slot].key && known->slots[slot].key != key) {
-        slot = (slot + 1) % SLOTS;
-    }
-    return &known->slots[slot];
+    sgs_branches_open();
 }
 
 static bool awaits_second_half(void) {
-    return has_split_comparisons && !has_met_second_half &&
+    return has_split_comparisons && detour->way == SGS_TURN && !is_past_second_half &&
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
-void sgs_note_side(uintptr_t instruction, bool has_jumped) {
+void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped) {
     if (detour && is_trying && awaits_second_half()) {
         detour->second_half = instruction;
         return;
     }
-    if (detour ? !is_trying || !is_in_new_block : is_trying) {
+    if (detour ? !is_trying || !is_in_new_block || !detour->opens_code : is_trying) {
         return;
     }
-    const uint64_t key = sgs_key_of_stack(instruction);
-    branch *noted = slot_of(key);
-    if (!noted->key && known->count < MAX_BRANCHES) {
-        *noted = (branch){.key = key, .within = detour, .instruction = instruction};
-        known->in_order[known->count++] = noted;
-        known->is_watched[instruction % WATCH_SLOTS] = true;
+    sgs_branch *noted = sgs_note_branch(instruction, SGS_TURN, detour);
+    if (!noted || noted->within != detour) {
+        return;
     }
-    if (noted->within && !detour) { /* A call meets it after all. */
-        *noted = (branch){.key = key, .instruction = instruction};
+    if (is_jump && !noted->sides) {
+        sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
+        sgs_note_branch(instruction, SGS_HOLD_TAKEN, detour);
     }
-    if (noted->within == detour) {
-        noted->sides |= has_jumped ? 2 : 1;
-    }
+    noted->sides |= has_jumped ? 2 : 1;
 }
 
-static bool awaits_try(const branch *each) {
-    return each->key && each->sides != BOTH_SIDES && !each->is_tried;
+static size_t *tries_like(const sgs_branch *each) {
+    return &sgs_work->tries[each->way != SGS_TURN ? 2 : each->within != NULL];
 }
 
-static bool awaits_forcing(const branch *each) {
+static bool is_untried(const sgs_branch *each) {
+    return each->sides != BOTH_SIDES && !each->is_tried;
+}
+
+static bool awaits_try(const sgs_branch *each) {
+    return is_untried(each) && *tries_like(each) < MAX_TRIES;
+}
+
+static bool awaits_forcing(const sgs_branch *each) {
     return each->sides != BOTH_SIDES && each->opens_code && !each->is_forced;
 }
 
-static bool awaits_share_of_work(const branch *each) {
-    return awaits_forcing(each) && !each->within;
+/* The others have LEAST_PATIENCE. */
+static bool shares_work(const sgs_branch *each) {
+    return each->way == SGS_TURN && !each->within;
 }
 
-static size_t count_branches(bool (*is_wanted)(const branch *each)) {
-    size_t count = 0;
-    for (size_t i = 0; i < known->count; i++) {
-        count += is_wanted(known->in_order[i]);
-    }
-    return count;
+static bool awaits_share_of_work(const sgs_branch *each) {
+    return awaits_forcing(each) && shares_work(each);
 }
 
-static bool any_branch(bool (*is_wanted)(const branch *each)) {
-    return count_branches(is_wanted) > 0;
+static bool any_branch(bool (*is_wanted)(const sgs_branch *each)) {
+    return sgs_count_branches(is_wanted) > 0;
 }
 
 /* True in the copy, and false once that has ended. fork() would run the target's handlers, and
@@ -140,22 +108,18 @@ static bool start_copy(void) {
     return false;
 }
 
-static bool start_detour(branch *from) {
+static bool start_detour(sgs_branch *from) {
     if (!start_copy()) {
         return false;
     }
     detour = from;
-    detour->is_unfinished = detour->is_cut_short = has_met_second_half = false;
-    detour_instructions = since_new_code = 0;
+    detour->is_unfinished = detour->is_cut_short = is_past_second_half = false;
+    detour_instructions = since_new_code = meetings = 0;
     return true;
 }
 
-static bool try_other_side(branch *met) {
-    size_t *tries = &known->tries[met->within != NULL];
-    if (*tries == MAX_TRIES) {
-        return false;
-    }
-    ++*tries;
+static bool try_other_side(sgs_branch *met) {
+    ++*tries_like(met);
     met->is_tried = true;
     if (start_detour(met)) {
         return true;
@@ -168,13 +132,13 @@ static bool try_other_side(branch *met) {
 
 static uint64_t share_of_work_left(void) {
     const uint64_t granted = sgs_option_u64("following", 0);
-    const uint64_t left = granted > known->followed ? granted - known->followed : 0;
-    const size_t sides = count_branches(awaits_share_of_work);
+    const uint64_t left = granted > sgs_work->followed ? granted - sgs_work->followed : 0;
+    const size_t sides = sgs_count_branches(awaits_share_of_work);
     return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
 }
 
-static bool force_other_side(branch *met) {
-    const uint64_t share = met->within ? LEAST_PATIENCE : share_of_work_left();
+static bool force_other_side(sgs_branch *met) {
+    const uint64_t share = shares_work(met) ? share_of_work_left() : LEAST_PATIENCE;
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
     if (start_detour(met)) {
@@ -192,7 +156,7 @@ static bool force_other_side(branch *met) {
 /* The detour goes both ways from here. */
 static bool turn_at_second_half(void) {
     const bool was_unfinished = detour->is_unfinished;
-    has_met_second_half = true;
+    is_past_second_half = true;
     if (start_copy()) {
         return true;
     }
@@ -201,27 +165,51 @@ static bool turn_at_second_half(void) {
     return false;
 }
 
-bool sgs_turns_at(uintptr_t instruction) {
-    if (detour && instruction == detour->second_half && awaits_second_half()) {
-        return turn_at_second_half();
-    }
-    if (!known->is_watched[instruction % WATCH_SLOTS]) {
-        return false;
-    }
-    branch *met = slot_of(sgs_key_of_stack(instruction));
-    if (met->within != detour) {
+/* True in a copy that has become the detour of this branch. */
+static bool starts_detour(sgs_branch *met) {
+    if (!met || met->within != detour) {
         return false;
     }
     return is_scout ? awaits_try(met) && try_other_side(met)
                     : awaits_forcing(met) && force_other_side(met);
 }
 
-void sgs_note_new_side(void) {
-    detour->opens_code = detour->is_unfinished = has_met_new_code = true;
+bool sgs_turns_at(uintptr_t instruction) {
+    if (detour && instruction == detour->second_half && awaits_second_half()) {
+        return turn_at_second_half();
+    }
+    return starts_detour(sgs_branch_at(instruction, SGS_TURN));
 }
 
-void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
+static bool is_holding(void) {
+    return detour && detour->way != SGS_TURN &&
+           (is_scout ? !detour->opens_code : meetings < detour->meetings);
+}
+
+bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
+    const bool is_held = is_holding()
+                             ? instruction == detour->instruction &&
+                                   sgs_branch_at(instruction, detour->way) == detour
+                             : starts_detour(sgs_branch_at(instruction, SGS_HOLD_UNTAKEN)) ||
+                                   starts_detour(sgs_branch_at(instruction, SGS_HOLD_TAKEN));
+    meetings += is_held;
+    return is_held && has_jumped != (detour->way == SGS_HOLD_TAKEN);
+}
+
+void sgs_note_new_side(void) {
+    detour->is_unfinished = has_met_new_code = true;
+    detour->opens_code |= detour->way == SGS_TURN;
+}
+
+void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
+    /* A hold is of use only if it leads where no turn does. */
+    if (is_scout && never_ran && sgs_is_first_at(address) && is_holding()) {
+        detour->opens_code = true;
+        detour->meetings = meetings;
+    }
     is_in_new_block = never_ran;
+    depth_of_turn = detour_instructions ? depth_of_turn : depth;
+    is_past_second_half |= depth != depth_of_turn;
     if (!is_in_new_code || depth <= depth_of_new_code) {
         is_in_new_code = never_ran;
         depth_of_new_code = depth;
@@ -230,7 +218,7 @@ void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions) {
         sgs_note_new_side();
     }
     detour_instructions += instructions;
-    known->followed += is_scout || detour->within ? 0 : instructions;
+    sgs_work->followed += !is_scout && shares_work(detour) ? instructions : 0;
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
     if ((is_scout && detour_instructions > LEAST_PATIENCE) ||
         since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE) ||
@@ -362,7 +350,7 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
 static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
     const sgs_state *before = sgs_state_now();
     const size_t kept_before = sgs_tracker_kept_secrets(round);
-    known->followed = 0;
+    sgs_work->followed = 0;
     sgs_is_stepping = true;
     call(argument);
     if (has_met_new_code &&
@@ -386,9 +374,9 @@ void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
 }
 
 void sgs_report_untaken(void) {
-    for (size_t i = 0; i < known->count; i++) {
-        const branch *each = known->in_order[i];
-        if (awaits_try(each) || awaits_forcing(each)) {
+    const sgs_branch *each;
+    for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
+        if ((each->way == SGS_TURN && is_untried(each)) || awaits_forcing(each)) {
             sgs_emit("\"event\":\"untaken\",\"stack\":[%" PRIuPTR "]", each->instruction);
         }
     }

@@ -9,6 +9,10 @@
  * detours of a call share as many instructions of known code as the option `following` says. Such a
  * branch in the new code of a detour has a detour of its own, within the first.
  *
+ * Some code lies behind a branch that must go one way many times, as after a comparison of digests
+ * or the last of some retries. So a detour may also hold a branch to one side, until it comes to
+ * code that no other has come to.
+ *
  * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
  * makes the turns. */
 #ifndef SGS_DETOURS_H
@@ -35,13 +39,16 @@ bool sgs_marks_inputs(void);
 /* Sends "untaken" for each such branch whose other side is unexamined. */
 void sgs_report_untaken(void);
 
-/* After a conditional branch of the target's that the shadow steers. */
-void sgs_note_side(uintptr_t instruction, bool has_jumped);
+/* After a conditional branch of the target's that the shadow steers, or a choice that is no jump.
+ */
+void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
+/* The same, for a jump at which sgs_turns_at() was false. */
+bool sgs_holds_at(uintptr_t instruction, bool has_jumped);
 /* On a detour, before some instructions run. `depth` counts the calls in progress, tail calls too.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
-void sgs_detour_step(size_t depth, bool never_ran, uint64_t instructions);
+void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);
 /* After a turn that no tracked call made. It counts as new code, wherever it leads. */
 void sgs_note_new_side(void);
 /* When a call has returned. A detour that does not say so was cut short. */

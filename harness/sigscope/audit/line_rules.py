@@ -57,6 +57,8 @@ def is_at(rule: AllowLine, finding: Finding) -> bool:
     ending = PurePosixPath(rule.file or "").parts
     if finding.kind not in rule.kinds or (ending and parts[-len(ending) :] != ending):
         return False
+    if rule.only_if_forced and not finding.forced:
+        return False
     if rule.function and not fits(finding.function or "", rule.function):
         return False
     if rule.text:

@@ -61,7 +61,7 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     const bool is_clamp =
         !selection->has_met_secret && offers_marked_value(selection, block, record);
     if (is_one_sided && !is_clamp && sgs_shadow->flags & selection->flags) {
-        sgs_note_side((uintptr_t)block->address, record[selection->word] & 1);
+        sgs_note_side((uintptr_t)block->address, false, record[selection->word] & 1);
     }
 }
 

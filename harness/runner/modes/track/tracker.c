@@ -11,6 +11,7 @@
 #include "stand_ins.h"
 #include "threads.h"
 #include "track.h"
+#include "turning.h"
 #include "walk.h"
 
 #include <string.h>
@@ -123,15 +124,17 @@ void sgs_follower_run(const sgs_block *block) {
         sgs_note_new_side();
     }
     if (sgs_is_detour()) {
-        sgs_detour_step(sgs_depth_in(block), sgs_never_ran(block), block->instructions);
+        sgs_detour_step((uintptr_t)block->address, sgs_depth_in(block), sgs_never_ran(block),
+                        block->instructions);
     }
     instructions += sgs_walk(block, is_audited && !sgs_is_detour_or_scout());
     if (sgs_is_stepping) {
         sgs_wipe_dead_stack(block);
     }
-    if (sgs_is_stepping && sgs_aim_of(block) && sgs_turns_at((uintptr_t)block->last)) {
-        const bool fell_through = sgs_machine->next == sgs_end_of(block);
-        sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+    if (sgs_is_stepping && sgs_aim_of(block) &&
+        (sgs_turns_at((uintptr_t)block->last) ||
+         sgs_holds_at((uintptr_t)block->last, sgs_machine->next != sgs_end_of(block)))) {
+        sgs_turn_branch(block);
         /* It may only skip code, such as the line that takes a secret out of a variable. */
         if (!sgs_has_led_to(block, sgs_machine->next)) {
             sgs_note_new_side();

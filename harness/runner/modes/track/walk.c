@@ -215,7 +215,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, next != known->end);
+        sgs_note_side((uintptr_t)block->last, true, next != known->end);
     }
     sgs_is_steered = false;
     sgs_calls->previous = block;

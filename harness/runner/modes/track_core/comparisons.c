@@ -3,6 +3,10 @@
 #include "compared.h"
 #include "decode.h"
 
+#include <string.h>
+
+#define BITS SGS_BITS
+
 enum { UNSEEN, OTHER, FIRST_ROW };
 
 /* For each halfword of flash: one of the above, where each later row counts on. */
@@ -59,5 +63,53 @@ void sgs_mark_varying(uint32_t address, uint64_t *slots) {
         if (sgs_varies(address, i)) {
             slots[sgs_slot_of_register(names[i])] = sides.bytes == 8 ? UINT64_MAX : UINT32_MAX;
         }
+    }
+}
+
+static uint32_t code_at(uint32_t address) {
+    uint32_t code;
+    memcpy(&code, sgs_guest_pointer(address), sizeof code);
+    return code;
+}
+
+/* Of a branch or an IT. */
+static sgs_relation relation_at(uint32_t address) {
+    static const sgs_relation ARM[] = {SGS_EQUAL,   SGS_BELOW, SGS_NEGATIVE,   SGS_NO_RELATION,
+                                       SGS_AT_MOST, SGS_LESS,  SGS_NO_GREATER, SGS_NO_RELATION};
+    static const sgs_relation RISCV[] = {SGS_EQUAL, SGS_NO_RELATION, SGS_LESS, SGS_BELOW};
+    const uint32_t code = code_at(address);
+    switch (sgs_guest_core()->set) {
+    case SGS_RISCV:
+        return BITS(code, 1, 0) == 3 ? RISCV[BITS(code, 14, 13)] : SGS_EQUAL;
+    case SGS_A64:
+        return code >> 24 == 0x54   ? ARM[BITS(code, 3, 1)]
+               : BITS(code, 25, 25) ? SGS_NO_RELATION
+                                    : SGS_EQUAL;
+    default:
+        return sgs_it_length(address)        ? ARM[BITS(code, 7, 5)]
+               : !sgs_aim_of_branch(address) ? SGS_NO_RELATION
+               : BITS(code, 15, 12) == 0xd   ? ARM[BITS(code, 11, 9)]
+               : BITS(code, 15, 12) == 0xf   ? ARM[BITS(code, 9, 7)]
+                                             : SGS_EQUAL;
+    }
+}
+
+void sgs_make_operands_agree(uint32_t previous, uint32_t address) {
+    const uint32_t at = sgs_comparison_at(address).only_compares ? address : previous;
+    const sgs_comparison sides = at ? sgs_comparison_at(at) : (sgs_comparison){0};
+    if (!sides.only_compares || (at == previous && sgs_aim_of_branch(previous))) {
+        return;
+    }
+    uc_engine *engine = sgs_guest_engine();
+    sgs_comparison_row row = {
+        at,
+        sides.bytes,
+        {sgs_guest_register(engine, sides.left),
+         sides.right ? sgs_guest_register(engine, sides.right) : (uint64_t)sides.number}};
+    const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
+    const int side = sgs_turning_value(&row, relation_at(address), !sides.right || with_zero);
+    if (side >= 0) {
+        const uint64_t value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
+        uc_reg_write(engine, side ? sides.right : sides.left, &value);
     }
 }

@@ -13,4 +13,7 @@ bool sgs_compares_varying(uint32_t address);
 /* In a scout, before such an instruction: marks those operands among the slots. */
 void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
+/* When the branch or IT at `address` is forced: see sgs_turning_value(). */
+void sgs_make_operands_agree(uint32_t previous, uint32_t address);
+
 #endif

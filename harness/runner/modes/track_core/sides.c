@@ -1,4 +1,5 @@
 #include "sides.h"
+#include "comparisons.h"
 #include "decode.h"
 #include "runner.h"
 
@@ -113,11 +114,14 @@ static void reverse_it_block(unsigned state, uint32_t end) {
     sgs_guest_divert(end);
 }
 
-void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped) {
+void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool has_jumped) {
     const sgs_choice *choice = sgs_choice_at(address);
     const sgs_rule_step *selection = choice->selection;
+    if (choice->jump) {
+        sgs_make_operands_agree(previous, address);
+    }
     if (choice->jump == BRANCH) {
-        sgs_guest_divert(has_jumped ? end : sgs_aim_of_branch(address));
+        sgs_guest_jump(has_jumped ? end : sgs_aim_of_branch(address));
     } else if (!selection) {
         reverse_it_block(choice->jump, end);
     } else if (selection->size == SGS_BY_SKIPPING) {

@@ -30,8 +30,9 @@ bool sgs_side_of(const sgs_choice *choice, bool has_jumped);
 /* The minimum of two public counts, say. To force it would only overrun a buffer. */
 bool sgs_is_clamp(const sgs_choice *choice);
 
-/* After the instruction from `address` to `end` has run, or just before it for SGS_BY_FLAGS. For a
- * jump this does not return, as sgs_guest_divert() does not. */
-void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped);
+/* After the instruction from `address` to `end` has run, or just before it for SGS_BY_FLAGS. The
+ * `previous` one ran before it. For an IT block this does not return, as sgs_guest_divert() does
+ * not. */
+void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool has_jumped);
 
 #endif

@@ -51,8 +51,8 @@ static image_notes images[IMAGES], *image;
 static sgs_replay replay;
 static int rule_pipe;
 static bool is_tracking, is_audited, reaches, met_secret_it;
-static unsigned wanted_after; /* the instruction `here` */
-static uint32_t here, here_size;
+static unsigned wanted_after;              /* the instruction `here` */
+static uint32_t here, here_size, previous; /* the last only while stepping */
 /* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
 static const sgs_rule_step *uncovered_on_detour;
 static uint64_t instructions, most_instructions;
@@ -130,6 +130,10 @@ static const sgs_rule_step *step_among(const sgs_rule_step *step, sgs_step_code 
     return step->code == code ? step : NULL;
 }
 
+static bool is_jump(const sgs_choice *choice) {
+    return choice->jump && !choice->selection;
+}
+
 static uint8_t learn(size_t site) {
     if (!image->rules[site]) {
         const uint32_t left = sgs_guest_flash_end() - here;
@@ -140,7 +144,7 @@ static uint8_t learn(size_t site) {
     bool may_jump = false;
     if (sgs_is_targets(here)) {
         sgs_sides_learn(here, step_among(image->rules[site], SGS_SELECT));
-        may_jump = sgs_choice_at(here)->jump && !sgs_choice_at(here)->selection;
+        may_jump = is_jump(sgs_choice_at(here));
     }
     const uintptr_t address = reported(here);
     const bool is_ruled = sgs_rules_has_hook(address) || sgs_rules_has_site(address);
@@ -159,7 +163,8 @@ static bool turns_before_running(const sgs_choice *choice) {
 
 /* Makes the turn at `here`, if this is a copy that is to. */
 static void offer_turn(const sgs_choice *choice, bool has_jumped) {
-    if (!sgs_is_stepping || !sgs_turns_at(reported(here))) {
+    if (!sgs_is_stepping || !(sgs_turns_at(reported(here)) ||
+                              (is_jump(choice) && sgs_holds_at(reported(here), has_jumped)))) {
         return;
     }
     has_just_turned = choice->jump != 0;
@@ -169,7 +174,7 @@ static void offer_turn(const sgs_choice *choice, bool has_jumped) {
     if (choice->selection || !(choice->sides & 1 << !has_jumped)) {
         sgs_note_new_side();
     }
-    sgs_take_other_side(here, here + here_size, has_jumped);
+    sgs_take_other_side(previous, here, here + here_size, has_jumped);
 }
 
 /* The instruction `here` has run, and led to `next`. */
@@ -196,7 +201,7 @@ static void after_instruction(uint32_t next) {
         image->kinds[(here - SGS_FLASH) / 2] &= ~ONE_SIDED;
     }
     if (wanted & SIDE_STEERED && !sgs_is_clamp(choice)) {
-        sgs_note_side(reported(here), sgs_side_of(choice, has_jumped));
+        sgs_note_side(reported(here), is_jump(choice), sgs_side_of(choice, has_jumped));
     }
     if (!turns_before_running(choice)) {
         offer_turn(choice, has_jumped);
@@ -212,15 +217,18 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     if (wanted_after || sgs_is_stepping) {
         after_instruction(address);
     }
-    const uint32_t before = here;
+    if (has_just_turned) { /* The instruction at hand will not run. */
+        return;
+    }
+    previous = here;
     here = address, here_size = size;
     sgs_calls_arrive(address);
     if (!image->kinds[site]) {
         image->kinds[site] = learn(site);
     }
     const uint8_t kind = image->kinds[site];
-    if (kind & STARTS_FUNCTION && before) {
-        sgs_calls_note_entry(before, address);
+    if (kind & STARTS_FUNCTION && previous) {
+        sgs_calls_note_entry(previous, address);
     }
     if (kind & ONE_SIDED && reaches) {
         wanted_after |= SIDE_TAKEN;
@@ -229,7 +237,7 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
         offer_turn(sgs_choice_at(here), false);
     }
     if (sgs_is_stepping && sgs_is_detour()) {
-        sgs_detour_step(sgs_calls_depth(), is_new_block, 1);
+        sgs_detour_step(here, sgs_calls_depth(), is_new_block, 1);
     }
     if (kind & HAS_RULE_OF_MANIFEST) {
         sgs_calls_apply_rules(reported(here));

@@ -221,7 +221,7 @@ class Study:
             self.forced.setdefault(detour.branch.place, detour.branch)
             words = f"if the branch at {detour.branch.place} goes the way that no input took"
             found += (
-                (each.model_copy(update={"case": words}), event)
+                (each.model_copy(update={"case": words, "forced": True}), event)
                 for each, event in sights.findings_of(detour.events, space)
             )
         return found

@@ -51,6 +51,8 @@ class Finding(Frame):
     detail: str | None = None
     case: str | None = None
     """Such as "with an invalid ciphertext", unless valid input shows it too."""
+    forced: bool = False
+    """It was seen on a side of a branch that no input took."""
     stack: list[Frame] = []
     """The callers, innermost first."""
     callers: list[str] = []

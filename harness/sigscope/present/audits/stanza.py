@@ -37,7 +37,9 @@ def _table(of_targets: Mapping[str, Sequence[Finding]]) -> str:
     named = ["callers = [", *(f"    {_quoted(each)}," for each in callers), "]"]
     named = named if len(callers) > 1 or any(each.uncovered_by_rule for each in findings) else []
     kinds = json.dumps(sorted({each.kind for each in findings}))
-    return "\n".join(["[[audit.allow_line]]", *anchor, *named, f"kinds = {kinds}", 'reason = ""'])
+    limits = [f"kinds = {kinds}"]
+    limits += ["only_if_forced = true"] if all(each.forced for each in findings) else []
+    return "\n".join(["[[audit.allow_line]]", *anchor, *named, *limits, 'reason = ""'])
 
 
 def stanza(rows: Iterable[Audit]) -> str:

@@ -148,6 +148,8 @@ class AllowLine(Rule):
     callers: list[Words] = []
     """Each is a function, perhaps with ": " and the text of one call in it."""
     kinds: Annotated[list[LineKind], Field(min_length=1)] = ["branch"]
+    only_if_forced: bool = False
+    """It covers the line only on a side that taint forced, and that no input can take."""
     op: AuditedOp | None = None
 
     @model_validator(mode="after")

@@ -1,0 +1,118 @@
+#include "turning.h"
+#include "compared.h"
+#include "follow.h"
+#include "machine.h"
+#include "walk.h"
+
+#include <string.h>
+
+enum { FIRST_LOOP_OPCODE = 0xe0 };
+
+/* By a condition's code, without the bit that negates it. */
+static const sgs_relation RELATIONS[] = {SGS_NO_RELATION, SGS_BELOW,     SGS_EQUAL,
+                                         SGS_AT_MOST,     SGS_NEGATIVE,  SGS_NO_RELATION,
+                                         SGS_LESS,        SGS_NO_GREATER};
+
+/* The instructions of a block from its last comparison on. */
+typedef struct {
+    sgs_instruction before, comparison, branch;
+    uint32_t written; /* the general registers that change after the comparison, as bits */
+} ending;
+
+static uint32_t bit_of(ZydisRegister name) {
+    const ZydisRegister whole = sgs_whole(name);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? 1U << (whole - ZYDIS_REGISTER_RAX)
+               : 0;
+}
+
+static uint32_t written_by(const sgs_instruction *instruction) {
+    uint32_t written = 0;
+    for (size_t i = 0; i < instruction->is.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+            written |= bit_of(operand->reg.value);
+        }
+    }
+    return written;
+}
+
+static void read_ending(const sgs_block *block, ending *end) {
+    sgs_instruction previous = {0}, *each = &end->branch;
+    for (sgs_decode(each, block->address); each->address != block->last;
+         sgs_decode(each, each->address + each->is.length)) {
+        const ZydisAccessedFlags *flags = each->is.cpu_flags;
+        end->written |= written_by(each);
+        if (flags && flags->modified | flags->undefined | flags->set_0) {
+            end->before = previous, end->comparison = *each, end->written = 0;
+        }
+        previous = *each;
+    }
+}
+
+/* NULL unless it is a register or a variable on the stack, and can still be found. */
+static uint8_t *place_of(const ZydisDecodedOperand *operand, uint32_t written) {
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        const ZydisRegister name = operand->reg.value;
+        const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
+        return bit_of(name) & ~written ? (uint8_t *)&SGS_PARKED(sgs_whole(name)) + is_high : NULL;
+    }
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index ||
+        !(bit_of(operand->mem.base) & ~written)) {
+        return NULL;
+    }
+    const sgs_stack *stack = &sgs_followed_stack;
+    const uint64_t offset = SGS_PARKED(sgs_whole(operand->mem.base)) +
+                            (uint64_t)operand->mem.disp.value - (uintptr_t)stack->low;
+    return offset < (uint64_t)(stack->high - stack->low) - sizeof(uint64_t) ? stack->low + offset
+                                                                            : NULL;
+}
+
+static bool is_same_register(const ZydisDecodedOperand *one, const ZydisDecodedOperand *other) {
+    return one->type == ZYDIS_OPERAND_TYPE_REGISTER && other->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           one->reg.value == other->reg.value;
+}
+
+static void make_operands_agree(const ending *end) {
+    const ZydisDecodedOperand *operands = end->comparison.operands;
+    const ZydisMnemonic name = end->comparison.is.mnemonic;
+    const bool with_zero = name == ZYDIS_MNEMONIC_TEST && is_same_register(operands, operands + 1);
+    const bool with_number = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    const bool tests_rcx = end->branch.is.opcode >= FIRST_LOOP_OPCODE;
+    if ((name != ZYDIS_MNEMONIC_CMP && !with_zero) || tests_rcx) {
+        return;
+    }
+    uint8_t *places[] = {place_of(operands, end->written), place_of(operands + 1, end->written)};
+    sgs_comparison_row row = {(uintptr_t)end->comparison.address,
+                              operands[0].size / 8U,
+                              {0, with_number ? operands[1].imm.value.u : 0}};
+    for (size_t i = 0; i < (with_zero || with_number ? 1 : 2); i++) {
+        if (!places[i]) {
+            return;
+        }
+        memcpy(&row.operands[i], places[i], row.bytes);
+    }
+    const sgs_relation relation = RELATIONS[end->branch.is.opcode % 16 / 2];
+    const int side = sgs_turning_value(&row, relation, with_zero || with_number);
+    if (side < 0) {
+        return;
+    }
+    memcpy(places[side], &row.operands[side], row.bytes);
+    /* Unoptimised code loads each variable afresh. */
+    const ZydisDecodedOperand *moved = end->before.operands;
+    if (end->before.is.mnemonic == ZYDIS_MNEMONIC_MOV && is_same_register(moved, operands + side)) {
+        uint8_t *source = place_of(moved + 1, end->written | written_by(&end->before));
+        if (source) {
+            memcpy(source, &row.operands[side], row.bytes);
+        }
+    }
+}
+
+void sgs_turn_branch(const sgs_block *block) {
+    ending end = {0};
+    read_ending(block, &end);
+    make_operands_agree(&end);
+    const bool fell_through = sgs_machine->next == sgs_end_of(block);
+    sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+}
