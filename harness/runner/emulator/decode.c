@@ -17,11 +17,11 @@ static int64_t expanded(unsigned first, unsigned second) {
 }
 
 static sgs_comparison arm_registers(unsigned left, unsigned right) {
-    return (sgs_comparison){4, sgs_arm_register(left), sgs_arm_register(right), 0};
+    return (sgs_comparison){4, sgs_arm_register(left), sgs_arm_register(right)};
 }
 
 static sgs_comparison arm_number(unsigned left, int64_t number) {
-    return (sgs_comparison){4, sgs_arm_register(left), 0, number};
+    return (sgs_comparison){4, sgs_arm_register(left), 0, .number = number};
 }
 
 /* cmp in its five encodings, cmn with a number, and cbz and cbnz. */
@@ -80,24 +80,25 @@ static sgs_comparison riscv_half_comparison(uint32_t code) {
     enum { WITH_NUMBER = 0x13, WITH_REGISTER = 0x33, SLT = 2, XOR = 4 };
     if ((code & 0xfc63) == 0x8c21) {
         return (sgs_comparison){4, UC_RISCV_REG_X8 + BITS(code, 9, 7),
-                                UC_RISCV_REG_X8 + BITS(code, 4, 2), 0};
+                                UC_RISCV_REG_X8 + BITS(code, 4, 2)};
     }
     const uint8_t bytes = BITS(code, 14, 12) >= SLT && BITS(code, 14, 12) <= XOR ? 4 : 0;
     const uint16_t left = UC_RISCV_REG_X0 + BITS(code, 19, 15);
     if (BITS(code, 6, 0) == WITH_REGISTER && !BITS(code, 31, 25)) {
-        return (sgs_comparison){bytes, left, UC_RISCV_REG_X0 + BITS(code, 24, 20), 0};
+        return (sgs_comparison){bytes, left, UC_RISCV_REG_X0 + BITS(code, 24, 20)};
     }
-    return BITS(code, 6, 0) == WITH_NUMBER ? (sgs_comparison){bytes, left, 0, (int32_t)code >> 20}
-                                           : NO_COMPARISON;
+    return BITS(code, 6, 0) == WITH_NUMBER
+               ? (sgs_comparison){bytes, left, 0, .number = (int32_t)code >> 20}
+               : NO_COMPARISON;
 }
 
 /* The conditional branches. */
 static sgs_comparison riscv_comparison(uint32_t code) {
     if ((code & 0xc003) == 0xc001) {
-        return (sgs_comparison){4, UC_RISCV_REG_X8 + BITS(code, 9, 7), 0, 0};
+        return (sgs_comparison){4, UC_RISCV_REG_X8 + BITS(code, 9, 7), 0};
     }
     return (sgs_comparison){BITS(code, 6, 0) == 0x63 ? 4 : 0, UC_RISCV_REG_X0 + BITS(code, 19, 15),
-                            UC_RISCV_REG_X0 + BITS(code, 24, 20), 0};
+                            UC_RISCV_REG_X0 + BITS(code, 24, 20)};
 }
 
 /* subs and so cmp, cmn with a number, ccmp, and cbz and cbnz. */
@@ -107,17 +108,17 @@ static sgs_comparison a64_comparison(uint32_t code) {
     const bool is_subs = (code & 0x7f800000) == 0x71000000;
     if (is_subs || (code & 0x7f80001f) == 0x3100001f) {
         const int64_t number = BITS(code, 21, 10) << 12 * BITS(code, 22, 22);
-        return (sgs_comparison){bytes, left, 0, is_subs ? number : -number};
+        return (sgs_comparison){bytes, left, 0, .number = is_subs ? number : -number};
     }
     if ((code & 0x7f20fc00) == 0x6b000000 || (code & 0x7fe01c00) == 0x6b200000 ||
         (code & 0x7fe00c10) == 0x7a400000) {
-        return (sgs_comparison){bytes, left, sgs_a64_register(BITS(code, 20, 16)), 0};
+        return (sgs_comparison){bytes, left, sgs_a64_register(BITS(code, 20, 16))};
     }
     if ((code & 0x7fe00c10) == 0x7a400800) {
-        return (sgs_comparison){bytes, left, 0, BITS(code, 20, 16)};
+        return (sgs_comparison){bytes, left, 0, .number = BITS(code, 20, 16)};
     }
     if ((code & 0x7e000000) == 0x34000000) {
-        return (sgs_comparison){bytes, sgs_a64_register(BITS(code, 4, 0)), 0, 0};
+        return (sgs_comparison){bytes, sgs_a64_register(BITS(code, 4, 0)), 0};
     }
     return NO_COMPARISON;
 }

@@ -20,8 +20,8 @@ static inline uint16_t sgs_a64_register(unsigned number) {
 typedef struct {
     uint8_t bytes;        /* 0 for any other instruction, and where an operand is shifted */
     uint16_t left, right; /* Unicorn's names; `right` is 0 for the number */
+    bool only_compares;   /* and writes no register */
     int64_t number;
-    bool only_compares; /* and writes no register */
 } sgs_comparison;
 
 /* A 32-bit core compares the halves of 64-bit values by arithmetic, and branches on the result. So
