@@ -160,11 +160,14 @@ static __attribute__((noinline)) void attend(uc_engine *engine, uint32_t size) {
 /* The only hook on instructions: Unicorn calls one directly, but several through a list. */
 static void before_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *unused) {
     (void)unused;
+    /* Loads come first, as a CPU that guards against store bypass makes them wait for stores. */
+    const uint8_t kind = kinds[site_of(address)];
+    void (*const observe)(uint32_t, uint32_t) = observer.instruction;
     reached = (uint32_t)address;
-    if (kinds[site_of(address)] != SEEN) {
+    if (kind != SEEN) {
         attend(engine, size);
-    } else if (observer.instruction) {
-        observer.instruction((uint32_t)address, size);
+    } else if (observe) {
+        observe((uint32_t)address, size);
     }
 }
 

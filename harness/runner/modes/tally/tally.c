@@ -26,16 +26,19 @@ typedef struct {
     uint64_t extra_accesses;  /* on the bus, because it was unaligned */
 } site;
 
-/* Each has an entry for every halfword of flash. Most instructions touch only `plain_runs`, which
- * is 0 until one is known to need no more than counting. */
+typedef enum { UNSEEN, PLAIN, MAY_BE_UNALIGNED, STARTS_IT_BLOCK } kind;
+
+/* Each has an entry for every halfword of flash. Most instructions touch only the last two. */
 static site *sites;
 static sgs_access *accesses;
-static uint64_t *plain_runs;
+static uint64_t *runs;
+static uint8_t *kinds;
 static size_t site_count;
 
 static uint32_t last, expected, it_end;
 static uint64_t instructions;
 static bool has_timings;
+static uc_engine *engine;
 
 static size_t index_of(uint32_t address) {
     return (address - SGS_FLASH) / 2;
@@ -54,55 +57,64 @@ static void note_gap(uint32_t address) {
     }
 }
 
-/* False if the instruction is plain. */
-static bool note_thumb(site *here, uint32_t address) {
-    sgs_access *access = &accesses[index_of(address)];
-    if (here->runs == 0) {
-        *access = sgs_access_at(address);
-    }
-    if (access->mask && !access->faults) {
-        /* A word at an odd address takes three accesses, and all else two. */
-        const unsigned bits = sgs_misalignment(sgs_guest_engine(), access);
-        here->extra_accesses += (bits != 0) + (access->mask == 3 && bits % 2);
-        return true;
-    }
-    const unsigned conditional = sgs_it_length(address);
+static void note_it_block(unsigned conditional) {
+    it_end = expected;
     for (unsigned i = 0; i < conditional; i++) {
-        it_end = i == 0 ? expected : it_end;
         it_end += sgs_thumb_size(it_end);
     }
-    return conditional > 0;
+}
+
+static kind kind_at(uint32_t address) {
+    const sgs_access access = accesses[index_of(address)] = sgs_access_at(address);
+    return !has_timings                    ? PLAIN
+           : access.mask && !access.faults ? MAY_BE_UNALIGNED
+           : sgs_it_length(address)        ? STARTS_IT_BLOCK
+                                           : PLAIN;
+}
+
+static __attribute__((noinline)) void note_alignment(size_t index) {
+    const sgs_access *access = &accesses[index];
+    const unsigned bits = sgs_misalignment(engine, access);
+    if (bits) { /* A word at an odd address takes three accesses, and all else two. */
+        sites[index].extra_accesses += 1 + (access->mask == 3 && bits % 2);
+    }
 }
 
 static __attribute__((noinline)) void count_with_care(uint32_t address, uint32_t size) {
-    site *here = &sites[index_of(address)];
+    const size_t index = index_of(address);
     if (address != expected) {
         note_gap(address);
     }
     last = address;
     expected = address + size;
-    if (plain_runs[index_of(address)] == 0 && has_timings && note_thumb(here, address)) {
-        here->runs++;
-    } else {
-        plain_runs[index_of(address)]++;
+    runs[index]++;
+    kinds[index] = kinds[index] == UNSEEN ? kind_at(address) : kinds[index];
+    if (kinds[index] == MAY_BE_UNALIGNED) {
+        note_alignment(index);
+    } else if (kinds[index] == STARTS_IT_BLOCK) {
+        note_it_block(sgs_it_length(address));
     }
 }
 
 static void count(uint32_t address, uint32_t size) {
-    uint64_t *runs = &plain_runs[index_of(address)];
-    if (address != expected || *runs == 0) {
+    const size_t index = index_of(address);
+    const kind its = kinds[index];
+    if (address != expected || (its != PLAIN && its != MAY_BE_UNALIGNED)) {
         count_with_care(address, size);
         return;
     }
-    ++*runs;
+    runs[index]++;
     last = address;
     expected = address + size;
+    if (its == MAY_BE_UNALIGNED) {
+        note_alignment(index);
+    }
 }
 
 static void report_sites(void) {
     size_t kept = 0;
     for (size_t i = 0; i < site_count; i++) {
-        sites[i].runs += plain_runs[i];
+        sites[i].runs = runs[i];
         if (sites[i].runs || sites[i].skips) {
             instructions += sites[i].runs;
             sites[i].address = SGS_FLASH + 2 * i;
@@ -111,7 +123,7 @@ static void report_sites(void) {
     }
     sgs_emit_bytes("tally", sites, kept * sizeof *sites);
     memset(sites, 0, site_count * sizeof *sites);
-    memset(plain_runs, 0, site_count * sizeof *plain_runs);
+    memset(runs, 0, site_count * sizeof *runs);
 }
 
 static bool measure(sgs_round *round, size_t step, uint64_t seed) {
@@ -175,10 +187,12 @@ void sgs_run_mode(void) {
     has_timings = strcmp(sgs_guest_core()->name, "cortex-m4") == 0;
     site_count = index_of(sgs_guest_flash_end()) + 1;
     sites = calloc(site_count, sizeof *sites);
-    plain_runs = calloc(site_count, sizeof *plain_runs);
+    runs = calloc(site_count, sizeof *runs);
+    kinds = calloc(site_count, sizeof *kinds);
+    engine = sgs_guest_engine();
     accesses = calloc(site_count, sizeof *accesses);
     const bool warms_up = sgs_option_u64("warm_up", 0);
-    const uint64_t first_state = digest_of_state();
+    const uint64_t first_state = warms_up ? 0 : digest_of_state();
     if (warms_up && !warm_up(round)) {
         return;
     }
