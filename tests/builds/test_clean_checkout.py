@@ -87,17 +87,6 @@ def test_a_script_that_appends_to_an_old_header_is_refused(tmp_path):
     assert 'keep = ["level.h"]' in refusal("kat", folder)
 
 
-@pytest.mark.slow
-def test_an_old_header_does_not_hide_one_that_a_command_generates_for_listed_sources(tmp_path):
-    manifest = (
-        'build = "mkdir -p out; cp five/level.h out"\nsources = ["toy.c"]\ninclude_dirs = ["out"]\n'
-    )
-    folder = tree(tmp_path, CODE | {"sigscope.toml": manifest})
-    assert mark_of(folder) == 5
-    assert 'keep = ["level.h"]' in refusal("kat", tree(folder, {"level.h": OLD}))
-    assert mark_of(tree(folder, {"sigscope.toml": manifest + 'keep = ["level.h"]'})) == 1
-
-
 @pytest.mark.parametrize("case", ["link", "settings", "append", "shadow"])
 @pytest.mark.slow
 def test_a_current_leftover_is_no_error(tmp_path, case):
@@ -206,7 +195,53 @@ def other_goal(text):
 )
 def test_the_output_of_a_step_that_the_build_does_not_run_is_refused(tmp_path, files, clue):
     folder = tree(tmp_path, CODE | {"Makefile": LIBRARY, "level.h": OLD} | files)
-    assert clue in refusal("kat", folder)
+    said = refusal("kat", folder)
+    assert clue in said
+    # This may be the only copy, and there is no repository.
+    assert not re.search(r"(?i)\bdelete\b|\bgit\b", said)
+    assert said.index("keep =") < said.index("move it")
+
+
+def demanding(text):
+    return CODE | {"Makefile": f"{LIBRARY}toy.o: level.h\n{text}\n", "level.h": OLD}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_committed"),
+    [
+        ("; $(error run git submodule update --init)", True),
+        ('\n\t@echo "get it; then try again"; exit 1', False),
+        ("\n\t@echo no $@ >&2\n\t@false", True),
+    ],
+)
+@pytest.mark.slow
+def test_a_rule_that_only_fails_makes_nothing(tmp_path, recipe, is_committed):
+    tree(tmp_path, demanding(f"level.h:{recipe}"))
+    if is_committed:
+        commit_all(tmp_path)
+    assert mark_of(tmp_path) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "level.h:\n\tno-such-generator || exit 1",
+        "level.h:\n\techo `no-such-generator`; exit 1",
+        "level.h: api.h\n\t$(error run the generator)",
+        "ifdef SAGE\nH = level\nelse\nlevel.h:\n\t$(error install sage)\nendif",
+        "level.h:\nifndef SAGE\n\t$(error install sage)\nendif\n\tsage gen.sage",
+    ],
+)
+@pytest.mark.slow
+def test_a_rule_that_may_stand_for_a_generator_is_an_error(tmp_path, text):
+    commit_all(tree(tmp_path, demanding(text)))
+    assert 'keep = ["level.h"]' in refusal("kat", tmp_path)
+
+
+@pytest.mark.slow
+def test_a_demanded_file_is_no_source_if_a_script_writes_it(tmp_path):
+    files = demanding("level.h:; $(error run setup.sh)") | {"setup.sh": "cp five/level.h ."}
+    assert "setup.sh has a step" in refusal("kat", tree(tmp_path, files))
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 """The ways to get at a target's code. Whichever applies, one entry point is then linked to it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from sigscope.builders.compiler import Compiler
+from sigscope.builders.configured import refuse_configured
 from sigscope.builders.elf import is_shared_library
 from sigscope.builders.own.c_builder import OwnBuilder
 from sigscope.builders.own.cargo import CargoBuilder
 from sigscope.builders.toolchain import Code, Toolchain
 from sigscope.host.tools import run_tool
-from sigscope.targets.recipe import Recipe, recipe_for
+from sigscope.targets.recipe import Expander, Recipe, recipe_for
 from sigscope.targets.target import Target
 
 
@@ -26,7 +28,9 @@ class FileBuilder:
         recipe = recipe_for(target, toolchain.isa, toolchain.option_names)
         if recipe.call and not recipe.units and not recipe.prebuilt:
             recipe = _with_installed_libraries(recipe, toolchain.compiler)
-        return Code.of(recipe)
+        kept = Expander(target, recipe.layers).kept(recipe.layers)
+        refuse = partial(refuse_configured, target.root, kept)
+        return replace(Code.of(recipe), refuse_leftovers=refuse)
 
 
 def _with_installed_libraries(recipe: Recipe, compiler: Compiler) -> Recipe:

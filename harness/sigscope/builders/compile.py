@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from sigscope.builders.cache import UNKNOWN_INPUT, cached
+from sigscope.builders.cache import UNKNOWN_INPUT, cached, inputs_of
 from sigscope.builders.compiler import Compiler
 from sigscope.host import cpu, paths
 from sigscope.host.tools import run_tool
 from sigscope.model.errors import SigscopeError
-from sigscope.targets.finding import ASSEMBLY_SUFFIXES, CXX_SUFFIXES
+from sigscope.targets.finding import ASSEMBLY_SUFFIXES, CXX_SUFFIXES, normal
 from sigscope.targets.flags import anchored, for_language, paths_in
 from sigscope.targets.units import Unit
 
@@ -140,6 +140,11 @@ def _compile(compiler: Compiler, unit: Unit, stage: Sequence[str], suffix: str) 
 
 def compile_unit(compiler: Compiler, unit: Unit) -> Path:
     return _compile(compiler, unit, ["-c"], ".o")
+
+
+def files_read_by(compiler: Compiler, units: Sequence[Unit]) -> set[Path]:
+    inputs = {path for unit in units for path in inputs_of(compile_unit(compiler, unit))}
+    return set(filter(Path.is_file, map(normal, inputs | {unit.source for unit in units})))
 
 
 def preprocess(compiler: Compiler, unit: Unit) -> str:

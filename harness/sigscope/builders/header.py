@@ -51,6 +51,8 @@ class Header:
     prefix: str
     expansions: dict[str, str]
     text: str = ""
+    reading: Unit | None = None
+    """It compiles to the text and the expansions."""
 
     def spellings(self, name: str) -> list[str]:
         return _spellings(self.prefix, name)
@@ -141,7 +143,8 @@ def _read(compiler: Compiler, recipe: Recipe, settings: Settings, files: tuple[s
             continue
         expansions = (part.strip() for part in answer.split('"', 1)[1].split(";"))
         found = {name: each.rstrip('"') for name, each in zip(names, expansions, strict=False)}
-        return Header(files, prefix, found, text)
+        reading = Unit(unit.source, unit.settings + Settings(flags=("-E", "-P")))
+        return Header(files, prefix, found, text, reading)
     raise errors[-1]
 
 

@@ -269,6 +269,8 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
         units, symbols = pool.select(
             outline.prebuilt | Symbols(needed=needed), all_own=not recipe.automatic
         )
+        if refuse_leftovers := outline.code.refuse_leftovers:
+            refuse_leftovers(outline.toolchain.compiler, [*units, *filter(None, [header.reading])])
     reseeding = Reseeding.found_in(symbols, recipe.rng, binding) if units else None
     if reseeding:  # Its names are changed in the object files, which must hold real code.
         units = tuple(Unit(u.source, u.settings + Settings(flags=("-fno-lto",))) for u in units)

@@ -1,5 +1,6 @@
 """What a builder is given, and what it gives back."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,7 @@ from sigscope.host import cpu, paths
 from sigscope.targets.flags import anchored
 from sigscope.targets.recipe import Recipe
 from sigscope.targets.target import Target
-from sigscope.targets.units import Settings
+from sigscope.targets.units import Settings, Unit
 
 # valgrind 3.19 cannot read clang's DWARF 5. Without the last flag, -fPIC would stop gcc from
 # inlining any function that is not static, and a library would be slower than a program.
@@ -68,6 +69,8 @@ class Code:
     """The top of the copy that its sources are in."""
     rust: tuple[str, tuple[str, ...]] | None = None
     """The version of rustc, and its flags."""
+    refuse_leftovers: Callable[[Compiler, Sequence[Unit]], None] | None = None
+    """Raises if those of the units that no build compiled depend on what an earlier one left."""
 
     @classmethod
     def of(cls, recipe: Recipe, tree: Path | None = None) -> Self:

@@ -147,5 +147,4 @@ def own_build_of(target: Target, isa: str | None, options: Sequence[str] = ()) -
     if not (build := _declared(target, layers, expand) or _in_folder(target, layers)):
         return None
     added = sum((expand.settings(placed.root, placed.layer) for placed in layers), Settings())
-    kept = (path for each in layers for path in expand.files(each.root, each.layer.keep, "keep"))
-    return replace(build, added=replace(added, include_dirs=()), kept=tuple(kept))
+    return replace(build, added=replace(added, include_dirs=()), kept=expand.kept(layers))

@@ -108,6 +108,10 @@ class Expander:
             found += matches
         return found
 
+    def kept(self, layers: Sequence[Placed]) -> tuple[Path, ...]:
+        found = (self.files(each.root, each.layer.keep, "keep") for each in layers)
+        return tuple(path for files in found for path in files)
+
     def _report_absent(self, path: Path, key: str) -> None:
         nearest = suggestion(path.name, (each.name for each in path.parent.glob("*")))
         message = f"{self._target.id}: there is no {normal(path)}.{nearest} Correct `{key}`."

@@ -4,17 +4,18 @@ import os
 import shutil
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sigscope.builders.compiler import find_compiler
 from sigscope.builders.elf import is_from_a_compiler
 from sigscope.builders.header import ApiError
 from sigscope.builders.options import BuildOptions
+from sigscope.builders.own.additions import refuse_leftovers
 from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.choice import Candidate, NoTargetError, choose, cmake_targets_with
 from sigscope.builders.own.database import read_database
-from sigscope.builders.own.escapes import refuse_reads
-from sigscope.builders.own.leftovers import refuse_hiding
+from sigscope.builders.own.escapes import refuse_escapes
 from sigscope.builders.own.outdated import refuse_if_outdated
 from sigscope.builders.own.overrides import Overrides, without_housekeeping
 from sigscope.builders.own.products import Product
@@ -73,10 +74,10 @@ def _with_named_compiler(toolchain: Toolchain, names: Collection[str]) -> Toolch
     return replace(toolchain, compiler=next(iter(by_version.values()), toolchain.compiler))
 
 
-def _run(target: Target, toolchain: Toolchain, build: OwnBuild) -> FinishedBuild:
+def _overrides(target: Target, toolchain: Toolchain, build: OwnBuild) -> Overrides:
+    """A first run shows which compiler the build asks for."""
     done = run_build(target.root, build, Overrides.of(toolchain, build.added))
-    toolchain = _with_named_compiler(toolchain, done.asked_for)
-    return run_build(target.root, build, Overrides.of(toolchain, build.added))
+    return Overrides.of(_with_named_compiler(toolchain, done.asked_for), build.added)
 
 
 def _from_database(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:
@@ -114,7 +115,9 @@ def _gather(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:
             f"its build has {len(goals)} different targets. Choose a `target` under [cmake], "
             f"or let `sigscope init` draft a variant for each: {', '.join(goals[:12])}."
         )
-    done = _run(target, toolchain, build)
+    run = partial(run_build, target.root, build, _overrides(target, toolchain, build))
+    done = run()
+    refuse = partial(refuse_leftovers, done, run)
     copy = done.workspace.copy_of(target.root)
     recipe = recipe_for(target, *choices, copy, is_built=build.tool != "build")
     product = Product(copy)
@@ -129,12 +132,13 @@ def _gather(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:
     elif product.all_units:
         chosen = replace(_home_among(recipe, done, product), product=product)
     else:  # The command only generated files, or nothing of it passed through our compiler.
-        refuse_reads(done.workspace, done.ledger, product)
-        refuse_hiding(done.workspace, target.root, build, recipe.units)
-        return Code.of(recipe, tree=done.workspace.tree)
-    refuse_reads(done.workspace, done.ledger, chosen.product)
+        refuse_escapes(done.workspace, done.ledger, product)
+        code = Code.of(recipe, tree=done.workspace.tree)
+        return replace(code, refuse_leftovers=partial(refuse, ()))
+    refuse_escapes(done.workspace, done.ledger, chosen.product)
     refuse_changed_inputs(done.workspace, done.ledger, _without_probes(done, chosen))
-    return _code(target, recipe, chosen, done.overrides, build)
+    code = _code(target, recipe, chosen, done.overrides, build)
+    return replace(code, refuse_leftovers=partial(refuse, chosen.product.all_units))
 
 
 def _without_probes(done: FinishedBuild, chosen: Candidate) -> list[Unit]:

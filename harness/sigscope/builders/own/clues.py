@@ -1,19 +1,18 @@
 """Finds clues in a project's text that a file is generated, if not by the build that we run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from glob import glob
 from pathlib import Path
 
+from sigscope.builders.own.demands import only_demanded
 from sigscope.builders.own.questions import read_as_commands, text_of
+from sigscope.builders.own.script_variables import with_plain_variables
 from sigscope.builders.own.workspace import MAKEFILE, Workspace
 from sigscope.targets.finding import normal
 from sigscope.targets.project_files import BUILD_FILE
 
 _SCRIPT = re.compile(r"configure|.*\.(sh|bash|py)")
-_ASSIGNMENT = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*[:?]?=[ \t]*(\S+)[ \t]*$")
-_VARIABLE = re.compile(r"\$(?:[({](\w+)[)}]|(\w+))")
-_OWN_FOLDER = re.compile(r"CURDIR|PWD|srcdir|\w+_SOURCE_DIR")
 # A recipe that touches or compiles its target does not make it.
 _RULE = re.compile(r"(?m)^([^\s:=][^:=\n]*):[^\n;=]*(?:;|\n\t)(?!.*(?:\btouch| -c)\s).*\S")
 _OUTPUT = re.compile(
@@ -30,22 +29,13 @@ _BANNER = re.compile(
 _BANNER_BYTES = 2048
 
 
-def _expanded(text: str) -> str:
-    """With the variables that it sets to one word."""
-    values = dict(_ASSIGNMENT.findall(text))
-
-    def value(variable: re.Match[str]) -> str:
-        name = variable[1] or variable[2]
-        return "." if _OWN_FOLDER.fullmatch(name) else values.get(name, variable[0])
-
-    return _VARIABLE.sub(value, _VARIABLE.sub(value, text))
-
-
 def _outputs(script: Path, home: Path) -> Iterator[Path]:
-    text = _expanded(text_of([script]))
+    text = with_plain_variables(text_of([script]))
     names = ["".join(found) for found in _OUTPUT.findall(text)]
     if MAKEFILE.fullmatch(script.name):
-        names += " ".join(_RULE.findall(text)).split()
+        demanded = only_demanded([script], home)
+        targets = " ".join(_RULE.findall(text)).split()
+        names += (name for name in targets if normal(script.parent / name) not in demanded)
     copies = [re.findall(r"""[^\s"']+""", words) for words in _COPY.findall(text)]
     is_run_in_place = script.stem.lower().endswith("makefile") or script.name == "CMakeLists.txt"
     for folder in {script.parent, script.parent if is_run_in_place else home}:
@@ -60,22 +50,33 @@ def _has_banner(path: Path) -> bool:
         return bool(_BANNER.search(file.read(_BANNER_BYTES)))
 
 
+def clues_in_scripts(
+    project: Collection[Path], home: Path, among: Callable[[Path], set[Path]]
+) -> dict[Path, str]:
+    """`among` gives the files of which a script or template of the project may tell."""
+    clues = {}
+    for path in project:
+        if path.suffix == ".in" and path.with_suffix("") in among(path):
+            clues[path.with_suffix("")] = f"{path.name} is a template for {path.stem}"
+        elif (BUILD_FILE.fullmatch(path.name) or _SCRIPT.fullmatch(path.name)) and among(path):
+            # `make depend` writes its own Makefile.
+            made = among(path).intersection(_outputs(path, home)) - {path}
+            clues |= {each: f"{path} has a step that writes {each.name}" for each in made}
+    return clues
+
+
 def clues_of_generation(workspace: Workspace, files: set[Path], home: Path) -> dict[Path, str]:
     """For each of the files that git does not track and that has a clue, a clause that gives it."""
     git = workspace.repositories
     if not (files := git.untracked(files)):
         return {}
     # Releases ship what their authors generated. So with no repository, only the build's own
-    # scripts tell.
-    new = git.not_added(files, home)
+    # scripts tell, unless a rule asks the user for the file.
+    new = git.not_added(files, home) | files & only_demanded(workspace.copied, home)
     own = set(map(workspace.as_the_users, read_as_commands(workspace.attempt)))
     clues = {path: f"{path.name} says it is generated" for path in filter(_has_banner, new)}
-    for path in workspace.copied:
-        if path.suffix == ".in" and path.with_suffix("") in files:
-            clues[path.with_suffix("")] = f"{path.name} is a template for {path.stem}"
-        elif BUILD_FILE.fullmatch(path.name) or _SCRIPT.fullmatch(path.name):
-            among = files if path in own or path.stem == "configure" else new
-            # `make depend` writes its own Makefile.
-            made = among.intersection(_outputs(path, home) if among else ()) - {path}
-            clues |= {each: f"{path} has a step that writes {each.name}" for each in made}
-    return clues
+
+    def among(path: Path) -> set[Path]:
+        return files if path in own or path.stem == "configure" or path.suffix == ".in" else new
+
+    return clues | clues_in_scripts(workspace.copied, home, among)

@@ -1,6 +1,6 @@
 """Finds where a build left its copy for the user's folder, by a path that it put together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sigscope.builders.cache import inputs_of
@@ -29,20 +29,24 @@ def _tests_the_users_folder(workspace: Workspace) -> bool:
     return False
 
 
-def refuse_reads(workspace: Workspace, ledger: Ledger, product: Product) -> None:
+def refuse_reads(workspace: Workspace, read: Iterable[Path]) -> None:
     """A file that the copy holds unchanged does no harm, unless a step may have been skipped."""
     rewritten, is_guarded = workspace.rewritten(), _tests_the_users_folder(workspace)
-    for path in filter(Path.is_file, sorted(set(_read_by(ledger, product)))):
+    for path in filter(Path.is_file, sorted(set(read))):
         original = workspace.in_the_users_folder(path)
         if original and (is_guarded or original in rewritten or not workspace.has_copied(original)):
             raise ApiError(
                 f"its build reads {original} from your folder, where an earlier build may have "
                 f"left it. {MAKE_IT_RELATIVE}"
             )
+
+
+def refuse_escapes(workspace: Workspace, ledger: Ledger, product: Product) -> None:
+    refuse_reads(workspace, _read_by(ledger, product))
     foreign = {file_digest(path) for path in product.binaries if is_from_a_compiler(path)}
     for old in sorted(workspace.withheld - workspace.restored if foreign else ()):
         if file_digest(old) in foreign:
             raise ApiError(
                 f"its build gives the very bytes of {old}, which an earlier build left, so it may "
-                "have copied that file. Delete it."
+                "have copied that file. Move it out of the project."
             )

@@ -119,6 +119,19 @@ class Guards:
     def seeming_products(self) -> set[Path]:
         return self._doubtful - self._settled()
 
+    def has_passed_over(self, files: set[Path]) -> bool:
+        """Whether a step may have tested for one, which had no trial as nothing compiled it."""
+        untried = files.difference(self._tried, self._settled(), *self._tried_matches)
+        copies = {self.workspace.copy_of(path).resolve() for path in untried}
+        for each in (q for attempt in self.workspace.attempts for q in questions_of(attempt)):
+            if copies & each.named:
+                return True
+            if listing := each.listing:
+                listed = (path for path in copies if path.parent in listing.folders)
+                if any(p.match(glob) for p in listed for kind in listing.globs for glob in kind):
+                    return True
+        return False
+
     def refuse_if_stopped(self, trial: Attempt, hidden: Collection[Path]) -> None:
         for path in sorted(paths_of(trial.accesses, Use.SHUT_OUT)):
             files = set(filter(Path.is_file, hidden)) or hidden

@@ -6,11 +6,12 @@ build runs without that, and must give the same code.
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from sigscope.builders.header import ApiError
 from sigscope.builders.own.attempt import Attempt, Use, paths_of
 from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.clues import clues_of_generation
@@ -25,8 +26,6 @@ from sigscope.builders.own.staleness import edited_error, left_over_error
 from sigscope.builders.own.workspace import Workspace
 from sigscope.host.store import file_digest
 from sigscope.targets.finding import SOURCE_SUFFIXES, is_code
-from sigscope.targets.own_build import OwnBuild
-from sigscope.targets.units import Unit
 
 Outcome = TypeVar("Outcome")
 
@@ -34,10 +33,10 @@ Outcome = TypeVar("Outcome")
 class _BuildWithout(NamedTuple):
     code: set[object] | None
     """None if the build failed."""
-    has_remade_all: bool
+    not_remade: set[Path]
 
 
-class _Suspects(NamedTuple):
+class Suspects(NamedTuple):
     products: frozenset[Path]
     doubtful: frozenset[Path]
     """They may be sources."""
@@ -73,19 +72,46 @@ def _hiding(workspace: Workspace, compiled: set[Path], new: set[Path]) -> Iterat
             yield path
 
 
-def refuse_hiding(workspace: Workspace, root: Path, build: OwnBuild, units: Iterable[Unit]) -> None:
-    """For sources that are compiled after the build, so that no trial sees what they include."""
-    searched = {
-        each for unit in units for each in (unit.source.parent, *unit.settings.include_dirs)
-    }
-    written = map(workspace.as_the_users, paths_of(workspace.attempt.accesses, Use.WRITTEN))
-    made = [workspace.copy_of(path) for path in written if is_code(path)]
-    names = {path.relative_to(top) for path in made for top in searched.intersection(path.parents)}
-    found = (top / name for top in searched for name in names if (top / name).is_file())
-    files = set(filter(workspace.has_copied, map(workspace.original_of, found)))
-    files = files.difference(build.kept, workspace.rewritten())
-    if hiding := set(_hiding(workspace, workspace.repositories.uncommitted(files), set())):
-        raise left_over_error(root, hiding, build.kept)
+def _written(workspace: Workspace, attempts: Iterable[Attempt]) -> set[Path]:
+    outputs = (path for attempt in attempts for path in outputs_of_steps(attempt))
+    return set(map(workspace.as_the_users, outputs))
+
+
+def suspects_of(guards: Guards, also_compiled: Set[Path] = frozenset()) -> Suspects:
+    workspace, build = guards.workspace, guards.build
+    attempt, git, home = workspace.attempt, workspace.repositories, build.directory
+
+    def users_files(paths: Iterable[Path]) -> set[Path]:
+        originals = set(map(workspace.as_the_users, paths))
+        return set(filter(Path.is_file, filter(workspace.has_copied, originals)))
+
+    optional = users_files(p for q in questions_of(attempt) for p in q.named | q.opened)
+    used = users_files(inputs_of_steps(attempt) | also_compiled) | optional
+    homes = folders_of([*build.kept, guards.root / "*", home / "*"])
+    links = {p for p in folders_of(used) - homes if p.is_symlink() and workspace.has_copied(p)}
+    written = workspace.rewritten(users_files(paths_of(attempt.accesses, Use.WRITTEN)))
+    written |= used & workspace.restored & workspace.generated
+    exempt = {*build.kept, *(workspace.restored - workspace.generated)}
+    edited = written & _written(workspace, workspace.attempts)
+    changed = git.changed(edited & used | optional) - exempt
+    new = git.not_added(used, home)
+    doubtful = git.uncommitted((used & written) - (changed & edited) | links)
+    doubtful.update(path for path in new & optional if not is_code(path))
+    compiled = users_files(attempt.compiled | also_compiled)
+    doubtful.update(_hiding(workspace, git.uncommitted(compiled), new))
+    unexplained = used - written - exempt - guards.made_with_kept
+    clues = clues_of_generation(workspace, unexplained, home)
+    products = git.ignored(used | links, home) | guards.seeming_products() | set(clues)
+    # The manifest's command runs only in the copy, so it has left no edit in the user's file.
+    named = re.findall(r"[\w.+-]+", build.text)
+    by_manifest = {path for path in git.untracked(edited) if path.name in named}
+    return Suspects(
+        frozenset(products - exempt),
+        frozenset(doubtful - products - exempt),
+        changed,
+        edited - by_manifest,
+        clues,
+    )
 
 
 @dataclass
@@ -100,26 +126,37 @@ class Leftovers(Generic[Outcome]):
 
     def without_them(self, outcome: Outcome) -> Outcome:
         """Takes that of the last attempt. The workspace then holds the one that it returns."""
-        products, doubtful, changed, edited, clues = self._suspects()
+        products, doubtful, changed, edited, clues = suspects_of(self.guards)
         if not (products or doubtful or changed):
             return outcome
         usual, dropped = self.code_of(outcome), frozenset[Path]()
         root, kept = self.guards.root, self.guards.build.kept
+        git, home = self.guards.workspace.repositories, self.guards.build.directory
         self._refuse_earlier_edits(usual, changed, edited)
         if self._without(products | doubtful).code == usual:
             return self._in_workspace[products | doubtful]
         steady = self._steady(usual)
         for files in filter(None, (products, *in_groups(doubtful))):
-            code, has_remade_all = self._without(dropped | files)
-            is_needed = code is None or (not has_remade_all and _only_lacks(code, usual, steady))
+            code, not_remade = self._without(dropped | files)
+            is_needed = code is None or (bool(not_remade) and _only_lacks(code, usual, steady))
             if _is_alike(code, usual, steady):
                 dropped |= files
             elif files is products or not is_needed:
-                clue = min((clues[path] for path in files if path in clues), default="")
-                raise left_over_error(root, files, kept, clue)
+                raise self._error(files, not_remade, clues)
             elif unproven := files & edited - changed:
-                raise edited_error(root, unproven, kept, is_tracked=False)
+                adding = git.how_to_add(unproven, home)
+                raise edited_error(root, unproven, kept, adding, is_tracked=False)
         return self._in_workspace.get(dropped) or self._run(dropped)
+
+    def _error(self, files: Set[Path], not_remade: set[Path], clues: dict[Path, str]) -> ApiError:
+        """`keep` is no cure for a file that the build makes, so the others come first."""
+        guards, named = self.guards, files & not_remade or files
+        git, build = guards.workspace.repositories, guards.build
+        clue = min((clues[path] for path in named if path in clues), default="")
+        adding = git.how_to_add(named, build.directory) if clue else ""
+        return left_over_error(
+            guards.root, named, build.kept, clue, adding, is_remade=not not_remade
+        )
 
     def _steady(self, usual: set[object]) -> set[object]:
         """A build that writes the time into its code never gives quite the same."""
@@ -135,17 +172,14 @@ class Leftovers(Generic[Outcome]):
             code = None
             with contextlib.suppress(CommandError), workspace.lacking(frozenset(), changed):
                 code = self.code_of(self.attempt())
-            if only_read := changed - edited - self._written([workspace.attempt]):
+            if only_read := changed - edited - _written(workspace, [workspace.attempt]):
                 changed = changed - only_read
                 continue
             other = {p for p in changed if file_digest(workspace.copy_of(p)) != results[p]}
             if code == usual or (not other and _is_alike(code, usual, self._steady(usual))):
                 return
-            raise edited_error(guards.root, other or changed, guards.build.kept, is_tracked=True)
-
-    def _written(self, attempts: Iterable[Attempt]) -> set[Path]:
-        outputs = (path for attempt in attempts for path in outputs_of_steps(attempt))
-        return set(map(self.guards.workspace.as_the_users, outputs))
+            kept = guards.build.kept
+            raise edited_error(guards.root, other or changed, kept, "git add", is_tracked=True)
 
     def _run(self, files: frozenset[Path]) -> Outcome:
         self._in_workspace = {}
@@ -159,44 +193,8 @@ class Leftovers(Generic[Outcome]):
             with contextlib.suppress(CommandError):
                 code = self.code_of(self._run(files))
             self.guards.refuse_if_stopped(workspace.attempt, files)
-            copies = list(map(workspace.copy_of, files))
-            if any(map(_is_only_touched, copies)):
+            if any(map(_is_only_touched, map(workspace.copy_of, files))):
                 code = None
-            self._trials[files] = _BuildWithout(code, all(map(Path.exists, copies)))
+            not_remade = {path for path in files if not workspace.copy_of(path).exists()}
+            self._trials[files] = _BuildWithout(code, not_remade)
         return self._trials[files]
-
-    def _suspects(self) -> _Suspects:
-        workspace, build = self.guards.workspace, self.guards.build
-        attempt, git, home = workspace.attempt, workspace.repositories, build.directory
-
-        def users_files(paths: Iterable[Path]) -> set[Path]:
-            originals = set(map(workspace.as_the_users, paths))
-            return set(filter(Path.is_file, filter(workspace.has_copied, originals)))
-
-        optional = users_files(p for q in questions_of(attempt) for p in q.named | q.opened)
-        used = users_files(inputs_of_steps(attempt)) | optional
-        homes = folders_of([*build.kept, self.guards.root / "*", home / "*"])
-        links = {p for p in folders_of(used) - homes if p.is_symlink() and workspace.has_copied(p)}
-        written = workspace.rewritten(users_files(paths_of(attempt.accesses, Use.WRITTEN)))
-        written |= used & workspace.restored & workspace.generated
-        exempt = {*build.kept, *(workspace.restored - workspace.generated)}
-        edited = written & self._written(workspace.attempts)
-        # Listed sources are compiled after the build, so it may not be seen to use their headers.
-        changed = git.changed({p for p in edited if p in used or is_code(p)} | optional) - exempt
-        new = git.not_added(used, home)
-        doubtful = git.uncommitted((used & written) - (changed & edited) | links)
-        doubtful.update(path for path in new & optional if not is_code(path))
-        doubtful.update(_hiding(workspace, git.uncommitted(users_files(attempt.compiled)), new))
-        unexplained = used - written - exempt - self.guards.made_with_kept
-        clues = clues_of_generation(workspace, unexplained, home)
-        products = git.ignored(used | links, home) | self.guards.seeming_products() | set(clues)
-        # The manifest's command runs only in the copy, so it has left no edit in the user's file.
-        named = re.findall(r"[\w.+-]+", build.text)
-        by_manifest = {path for path in git.untracked(edited) if path.name in named}
-        return _Suspects(
-            frozenset(products - exempt),
-            frozenset(doubtful - products - exempt),
-            changed,
-            edited - by_manifest,
-            clues,
-        )

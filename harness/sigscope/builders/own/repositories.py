@@ -4,7 +4,7 @@ import functools
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from sigscope.host import git
@@ -39,6 +39,10 @@ class Repositories:
         """By real top, the innermost first."""
         tops = sorted(set(map(Path.resolve, self._tops)), reverse=True)
         return {top: {f"{top}/{name}" for name in git.tracked_files(top)} for top in tops}
+
+    @functools.cached_property
+    def tracked(self) -> list[Path]:
+        return [Path(name) for names in self._tracked.values() for name in sorted(names)]
 
     def untracked(self, files: Iterable[Path]) -> set[Path]:
         def is_tracked(path: Path) -> bool:
@@ -81,6 +85,12 @@ class Repositories:
     def not_added(self, files: Iterable[Path], home: Path) -> set[Path]:
         by_top = self._untracked_by_top(files, home)
         return {path for paths in by_top.values() for path in paths.values()}
+
+    def how_to_add(self, files: Collection[Path], home: Path) -> str:
+        """The command that has git track them. Empty if there is no repository for one."""
+        if self.not_added(files, home) != set(files):
+            return ""
+        return "git add -f" if self.ignored(files, home) else "git add"
 
     def ignored(self, files: Iterable[Path], home: Path) -> set[Path]:
         by_top = self._untracked_by_top(files, home)

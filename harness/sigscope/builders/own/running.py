@@ -1,14 +1,20 @@
 """Runs make, CMake or a `build` command afresh, once in each sigscope command."""
 
 import contextlib
+import os
 import re
 import shlex
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from sigscope.builders.cache import inputs_of
+from sigscope.builders.compile import BuildError, compile_unit
+from sigscope.builders.compiler import Compiler
 from sigscope.builders.own.calling import CommandError, once, run_in
+from sigscope.builders.own.demands import only_demanded
 from sigscope.builders.own.guards import Guards
 from sigscope.builders.own.leftovers import Leftovers
 from sigscope.builders.own.overrides import Overrides
@@ -31,6 +37,7 @@ from sigscope.model.errors import SigscopeError
 from sigscope.targets.finding import code_of, is_code
 from sigscope.targets.flags import for_language
 from sigscope.targets.own_build import OwnBuild
+from sigscope.targets.units import Settings, Unit
 
 CONFIGURE_ONLY = ""
 """In place of CMake's goal."""
@@ -52,6 +59,27 @@ class FinishedBuild:
     top: Path
     """Where the names of its products start."""
     asked_for: set[str]
+    guards: Guards
+
+
+class Additions(NamedTuple):
+    """What sigscope compiles after a build, to be done as its last step."""
+
+    compiler: Compiler
+    units: tuple[Unit, ...]
+    folder: Path
+    """That of the workspace for which the units were made."""
+
+    def moved_to(self, workspace: Workspace) -> Iterator[Unit]:
+        def moved(word: object) -> str:
+            if (old := f"{self.folder}/") in str(word):
+                return str(word).replace(old, f"{workspace.folder}/")
+            return workspace.redirection.of_text(str(word))
+
+        for unit in self.units:
+            folders = tuple(Path(moved(each)) for each in unit.settings.include_dirs)
+            words = (tuple(map(moved, e)) for e in (unit.settings.defines, unit.settings.flags))
+            yield Unit(Path(moved(unit.source)), Settings(folders, *words))
 
 
 def _commands(build: OwnBuild, workspace: Workspace, out: Path) -> Iterator[list[str | Path]]:
@@ -100,15 +128,17 @@ class _CleanBuild:
     the first step of `make x.h N=5; make`. So -B is only a trial, to show the files to withhold.
     """
 
-    def __init__(self, root: Path, build: OwnBuild, overrides: Overrides) -> None:
+    def __init__(
+        self, root: Path, build: OwnBuild, overrides: Overrides, additions: Additions | None = None
+    ) -> None:
         self.workspace = Workspace(root, build, overrides.compiler.command, overrides.words)
         self.overrides = replace(overrides, tree=self.workspace.tree)
         self.out = self.workspace.folder / "out"
-        self._root, self._build = root, build
+        self._root, self._build, self._additions = root, build, additions
         self._skips_kats = True
         self._trial: dict[Path, bytes] = {}
         """The user's files that the trial wrote, with what it wrote."""
-        self._guards = Guards(self.workspace, lambda: self._attempt("-k"), root, build)
+        self.guards = Guards(self.workspace, lambda: self._attempt("-k"), root, build)
 
     def _attempt(self, make_flags: str = "") -> StandIn:
         build, workspace = self._build, self.workspace
@@ -128,7 +158,21 @@ class _CleanBuild:
                 self._skips_kats = False
                 return self._attempt()
             raise
+        if self._additions:
+            self._compile(self._additions, stand_in.ledger)
         return stand_in
+
+    def _compile(self, additions: Additions, ledger: Ledger) -> None:
+        workspace = self.workspace
+        for unit in additions.moved_to(workspace):
+            try:
+                made = compile_unit(additions.compiler, unit)
+            except BuildError as error:
+                said = workspace.as_the_user_knows_it(error.log)
+                workspace.attempt.said += said
+                raise CommandError(said, 1, self._build.tool) from error
+            ledger.add_object(unit, made)
+            workspace.attempt.compiled_for[os.getpid()].update((unit.source, *inputs_of(made)))
 
     def _try_remaking_all(self) -> bool:
         """Whether that worked."""
@@ -139,9 +183,16 @@ class _CleanBuild:
                     if flags == _TRIALS[0]:
                         return True
             finally:
-                for path in self.workspace.rewritten():
+                for path in self._written_in_trial():
                     self._trial.setdefault(path, self.workspace.copy_of(path).read_bytes())
         return False
+
+    def _written_in_trial(self) -> set[Path]:
+        """-t also marks a file whose rule only fails, and so makes nothing."""
+        workspace = self.workspace
+        written = workspace.rewritten()
+        same = {p for p in written if file_digest(p) == file_digest(workspace.copy_of(p))}
+        return written - (same and same & only_demanded(workspace.copied, self._build.directory))
 
     def _left_over(self) -> set[Path]:
         """The user's files that the last attempt left alone, though it has a rule for them."""
@@ -169,16 +220,16 @@ class _CleanBuild:
             except CommandError as error:
                 outcome = error
                 needed = only_edited(workspace, self._trial, is_whole=False)
-                needed |= set(_missed(workspace, error.log)) - self._guards.withheld
+                needed |= set(_missed(workspace, error.log)) - self.guards.withheld
             if needed:
                 workspace.restored |= needed
             elif old := self._left_over():
                 workspace.generated |= old
-            elif self._guards.try_suspects():
-                self._trial |= self._guards.remade
+            elif self.guards.try_suspects():
+                self._trial |= self.guards.remade
             elif isinstance(outcome, StandIn):
                 self._refuse_lost_choices(set(outcome.ledger.objects.values()) != as_it_lies)
-                leftovers = Leftovers(self._guards, lambda: self._attempt("-k"), self._code_made)
+                leftovers = Leftovers(self.guards, lambda: self._attempt("-k"), self._code_made)
                 return leftovers.without_them(outcome)
             else:
                 break
@@ -220,7 +271,7 @@ class _CleanBuild:
         doubtful = sorted(path for path in remade if copy_of(path).is_file() and matters(path))
         if doubtful and (plain := _without_settings(self._build)) != self._build:
             usual = _CleanBuild(self._root, plain, self.overrides)
-            usual.workspace.generated = remade | self._guards.withheld
+            usual.workspace.generated = remade | self.guards.withheld
             usual.workspace.restored = set(workspace.restored)
             with contextlib.suppress(CommandError):
                 usual._attempt()
@@ -233,16 +284,20 @@ class _CleanBuild:
 
 
 @once
-def run_build(root: Path, build: OwnBuild, overrides: Overrides) -> FinishedBuild:
+def run_build(
+    root: Path, build: OwnBuild, overrides: Overrides, additions: Additions | None = None
+) -> FinishedBuild:
     """Raises CommandError."""
     if build.tool == "cmake" and overrides.compiler.core:
         bare = ("-DCMAKE_SYSTEM_NAME=Generic", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY")
         build = replace(build, options=(*bare, *build.options))
-    clean = _CleanBuild(root, build, overrides)
+    clean = _CleanBuild(root, build, overrides, additions)
     stand_in, workspace = clean.run(), clean.workspace
     ledger = stand_in.ledger
     found = (path for top in (workspace.tree, clean.out) for path in sorted(top.rglob("*.a")))
     made = (path for path in found if path.is_file() and "CMakeFiles" not in path.parts)
     products = [*map(ledger.trace, made), *ledger.links.values()]
     top = clean.out if build.tool == "cmake" else workspace.copy_of(build.directory)
-    return FinishedBuild(workspace, clean.overrides, ledger, products, top, stand_in.asked_for)
+    return FinishedBuild(
+        workspace, clean.overrides, ledger, products, top, stand_in.asked_for, clean.guards
+    )

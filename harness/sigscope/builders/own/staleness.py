@@ -108,21 +108,38 @@ def _in_short(files: Collection[Path]) -> list[Path]:
     return sorted(files)
 
 
+def _how_to_vouch(root: Path, paths: Iterable[Path], adding: str) -> str:
+    keep = how_to_keep(root, paths)
+    return f"{keep} Or track it with `{adding}`." if adding else keep
+
+
 def left_over_error(
-    root: Path, files: Collection[Path], kept: Iterable[Path], clue: str = ""
+    root: Path,
+    files: Collection[Path],
+    kept: Iterable[Path],
+    clue: str = "",
+    adding: str = "",
+    *,
+    is_remade: bool = False,
 ) -> ApiError:
-    """The code depends on these files, which seem to be products."""
+    """The code depends on these files, which seem to be products. `adding` is a git command."""
     named = _in_short({path for path in files if is_code(path) or path.is_dir()} or files)
+    vouch = _how_to_vouch(root, [*named, *kept], adding)
+    # Unless the build makes it, this may be the only copy.
+    fixes = (
+        f"Delete that, as the build makes it. If it holds your configuration, {vouch}"
+        if is_remade
+        else f"If it is current, or is your configuration, {vouch} If it may be old, add the "
+        "step that makes it to `target` or `build`, or move it out of the project."
+    )
     return ApiError(
         f"its code depends on {', '.join(map(str, named))}, which an earlier build seems to have "
-        f"left{clue and f': {clue}'}. Delete that. If the build does not make it, add the step "
-        "that does to `target` or `build`. If it is a source or your configuration, "
-        f"{clue and '`git add` it, or '}{how_to_keep(root, [*named, *kept])}"
+        f"left{clue and f': {clue}'}. {fixes}"
     )
 
 
 def edited_error(
-    root: Path, files: Collection[Path], kept: Iterable[Path], *, is_tracked: bool
+    root: Path, files: Collection[Path], kept: Iterable[Path], adding: str, *, is_tracked: bool
 ) -> ApiError:
     named = _in_short(files)
     cause_and_fix = (
@@ -133,8 +150,8 @@ def edited_error(
         "that it is as its author wrote it. Then"
     )
     return ApiError(
-        f"its build edits {', '.join(map(str, named))} in place, {cause_and_fix} `git add` the "
-        f"file, or {how_to_keep(root, [*named, *kept])}"
+        f"its build edits {', '.join(map(str, named))} in place, {cause_and_fix} "
+        f"{_how_to_vouch(root, [*named, *kept], adding)}"
     )
 
 
@@ -144,8 +161,9 @@ def stopped_trial_error(
     named = _in_short(files)
     return ApiError(
         f"without {', '.join(map(str, named))} its build would write to {written}, so sigscope "
-        "cannot test whether that is a product. If an earlier build left it, delete it. If it is a "
-        f"source, {how_to_keep(root, [*named, *kept])}"
+        "cannot test whether that is a product. If it is a source, "
+        f"{how_to_keep(root, [*named, *kept])} If an earlier build left it, move it out of the "
+        "project."
     )
 
 
