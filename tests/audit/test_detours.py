@@ -198,6 +198,19 @@ TESTED_TWICE = r"""
         }
     }
     if (tries != most_tries) sink = table[made[1]];
+#ifndef __aarch64__ /* There gcc tests a copy of the count, which is out of reach. */
+    const int limit = most_tries;
+    for (tries = 0; tries < limit; tries++) {
+        made[2] = secret[tries];
+        uint8_t is_good = made[2] >> 7;
+        SIGSCOPE_DECLASSIFY(&is_good, 1, "it is thrown away otherwise");
+        if (is_good) {
+            SIGSCOPE_DECLASSIFY(made, 32, "it is accepted");
+            break;
+        }
+    }
+    if (tries != limit) sink = table[made[2]];
+#endif
 """
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
 UNROLLED = r"""

@@ -376,7 +376,9 @@ void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
 void sgs_report_untaken(void) {
     const sgs_branch *each;
     for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
-        if ((each->way == SGS_TURN && is_untried(each)) || awaits_forcing(each)) {
+        /* A hold counts only if the tries ran out, since its branch may have gone both ways. */
+        const bool is_left = is_untried(each) && (each->way == SGS_TURN || !awaits_try(each));
+        if (is_left || awaits_forcing(each)) {
             sgs_emit("\"event\":\"untaken\",\"stack\":[%" PRIuPTR "]", each->instruction);
         }
     }

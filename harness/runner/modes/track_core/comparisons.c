@@ -94,22 +94,51 @@ static sgs_relation relation_at(uint32_t address) {
     }
 }
 
+/* Where the branch or IT at `address` has its comparison, or 0 if that is not plain to see. */
+static uint32_t comparison_of(uint32_t previous, uint32_t address) {
+    if (sgs_comparison_at(address).only_compares) {
+        return address;
+    }
+    return previous && sgs_comparison_at(previous).only_compares && !sgs_aim_of_branch(previous)
+               ? previous
+               : 0;
+}
+
+static sgs_comparison_row row_now(uint32_t address) {
+    const sgs_comparison sides = sgs_comparison_at(address);
+    uc_engine *engine = sgs_guest_engine();
+    const uint64_t right =
+        sides.right ? sgs_guest_register(engine, sides.right) : (uint64_t)sides.number;
+    return (sgs_comparison_row){
+        address, sides.bytes, {sgs_guest_register(engine, sides.left), right}};
+}
+
+/* The last that was made to agree, or all zero. */
+static sgs_comparison_row agreed;
+
 void sgs_make_operands_agree(uint32_t previous, uint32_t address) {
-    const uint32_t at = sgs_comparison_at(address).only_compares ? address : previous;
-    const sgs_comparison sides = at ? sgs_comparison_at(at) : (sgs_comparison){0};
-    if (!sides.only_compares || (at == previous && sgs_aim_of_branch(previous))) {
+    const uint32_t at = comparison_of(previous, address);
+    agreed = (sgs_comparison_row){0};
+    if (!at) {
         return;
     }
-    uc_engine *engine = sgs_guest_engine();
-    sgs_comparison_row row = {
-        at,
-        sides.bytes,
-        {sgs_guest_register(engine, sides.left),
-         sides.right ? sgs_guest_register(engine, sides.right) : (uint64_t)sides.number}};
+    const sgs_comparison sides = sgs_comparison_at(at);
+    sgs_comparison_row row = row_now(at);
     const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
     const int side = sgs_turning_value(&row, relation_at(address), !sides.right || with_zero);
     if (side >= 0) {
         const uint64_t value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
-        uc_reg_write(engine, side ? sides.right : sides.left, &value);
+        uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &value);
+        agreed = row_now(at);
     }
+}
+
+bool sgs_repeats_forced_comparison(uint32_t previous, uint32_t address) {
+    const uint32_t at = agreed.bytes ? comparison_of(previous, address) : 0;
+    if (!at) {
+        return false;
+    }
+    const sgs_comparison_row now = row_now(at);
+    const size_t first = now.operands[0] != agreed.operands[0];
+    return now.operands[first] == agreed.operands[0] && now.operands[!first] == agreed.operands[1];
 }

@@ -15,5 +15,7 @@ void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
 /* When the branch or IT at `address` is forced: see sgs_turning_value(). */
 void sgs_make_operands_agree(uint32_t previous, uint32_t address);
+/* Whether this later one compares the two values that were left then. */
+bool sgs_repeats_forced_comparison(uint32_t previous, uint32_t address);
 
 #endif

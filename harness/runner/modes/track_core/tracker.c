@@ -183,6 +183,7 @@ static void after_instruction(uint32_t next) {
     sgs_choice *choice = here && sgs_is_targets(here) ? sgs_choice_at(here) : NULL;
     const bool has_chosen = choice && (choice->jump || choice->selection);
     const unsigned wanted = wanted_after;
+    const bool was_new_block = is_new_block;
     wanted_after = 0;
     if (has_jumped && sgs_is_stepping) {
         sgs_note_stack_depth();
@@ -200,7 +201,9 @@ static void after_instruction(uint32_t next) {
     if (choice->sides == SGS_BOTH_SIDES) {
         image->kinds[(here - SGS_FLASH) / 2] &= ~ONE_SIDED;
     }
-    if (wanted & SIDE_STEERED && !sgs_is_clamp(choice)) {
+    /* A second test of a forced value is no second half of its comparison. */
+    if (wanted & SIDE_STEERED && !sgs_is_clamp(choice) &&
+        (was_new_block || !sgs_repeats_forced_comparison(previous, here))) {
         sgs_note_side(reported(here), is_jump(choice), sgs_side_of(choice, has_jumped));
     }
     if (!turns_before_running(choice)) {
