@@ -113,6 +113,32 @@ def test_several_sets_are_listed_and_init_drafts_each(tmp_path):
     assert (mark_of(f"{folder}:kat1"), mark_of(f"{folder}:kat5")) == (1, 5)
 
 
+@pytest.mark.parametrize("flag", ["-fsanitize=address", "--coverage"])
+def test_a_build_for_tests_gives_no_figures(tmp_path, flag):
+    folder = tree(tmp_path, PACKAGE | {"Makefile": f"CFLAGS = -O2 {flag}\ntoy.o:\n"})
+    assert f"toy.c with {flag}" in refusal("bench", folder)
+
+
+@pytest.mark.slow
+def test_a_sanitizer_that_is_asked_for_or_only_in_a_test_program_is_no_obstacle(tmp_path):
+    makefile = (
+        "kat: kat.c rng.c toy.o\n\t$(CC) -fsanitize=undefined -o $@ $^\ntoy.o: CFLAGS = -O2 {}\n"
+    )
+    assert mark_of(tree(tmp_path, PACKAGE | {"Makefile": makefile.format("-DLEVEL=3")})) == 3
+    hardened = {
+        "Makefile": makefile.format("-fsanitize=undefined"),
+        "sigscope.toml": 'flags = ["-fsanitize=undefined"]\n[make]',
+    }
+    assert "-fsanitize=undefined" in build_of(tree(tmp_path, hardened)).flags
+
+
+@pytest.mark.parametrize("flags", ["-O2 -O0", pytest.param("-O2 -pg", marks=pytest.mark.slow)])
+def test_init_prefers_the_build_that_ships_to_that_for_tests(tmp_path, flags):
+    makefile = f"test:\n\t$(CC) {flags} -DLEVEL=2 -c toy.c\nlib:\n\t$(CC) -O2 -DLEVEL=3 -c toy.c\n"
+    sigscope("init", tree(tmp_path, PACKAGE | {"Makefile": makefile}))
+    assert mark_of(tmp_path) == 3
+
+
 def test_init_gives_each_back_end_of_a_package_a_variant(tmp_path):
     makefile = "toy.o: CFLAGS = -O2 -DLEVEL={}\ntoy.o:\n"
     for level, name in enumerate(("ref", "opt", "cortex-m4"), 1):

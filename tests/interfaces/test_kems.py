@@ -7,7 +7,7 @@ import pytest
 from audit_support import audit, found, planted, rows_of
 from import_support import cc, tree
 from nist_api import nist_generator
-from support import PROJECT, TOY_KEM, results_of, sigscope, toy_scheme
+from support import PROJECT, TOY_KEM, refusal, results_of, sigscope, toy_scheme
 
 OPERATIONS = ["keygen", "encaps", "decaps"]
 API_H, SOURCE = (TOY_KEM / "api.h").read_text(), (TOY_KEM / "toy_kem.c").read_text()
@@ -57,6 +57,16 @@ def test_every_form_gives_the_same_answers_and_sizes(tmp_path, form):
     results = results_of("bench", *words, "--runs", 5)
     assert [row.op for row in results.benchmarks] == OPERATIONS
     assert results.build_of(results.benchmarks[0]).ct_bytes == 48
+
+
+def test_each_piece_of_advice_for_unusual_names_fits_a_kem(tmp_path):
+    def renamed(text):
+        return text.replace("crypto_kem_", "my_").replace("CRYPTO_", "OUR_")
+
+    tree(tmp_path, {"api.h": renamed(API_H), "kem.c": renamed(SOURCE)})
+    assert 'prefix = "my_"' in refusal("kat", tmp_path)
+    tree(tmp_path, {"sigscope.toml": 'prefix = "my_"'})
+    assert "ct_bytes and ss_bytes" in refusal("kat", tmp_path)
 
 
 def test_a_function_called_verify_makes_no_signature_of_a_kem(tmp_path):

@@ -12,6 +12,8 @@ from sigscope.builders import artifact
 from sigscope.builders.options import BuildOptions
 from sigscope.builders.own.c_builder import cmake_targets
 from sigscope.builders.own.choice import AmbiguousBuildError
+from sigscope.builders.own.debug_flags import is_optimised
+from sigscope.builders.plan import plan_build
 from sigscope.host import notices
 from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError
@@ -80,20 +82,30 @@ class _Trials:
 
     def of_folder(self, folder: Path) -> tuple[str, dict[str, Keys]]:
         """Its tool, and its variants but for their `directory`. Raises the first error."""
-        errors = []
+        tool, keys, found = self._best_way(folder)
+        first = keys | self.place(tool, folder) | next(iter(found.values()))
+        back_ends = self._back_ends(folder, tool, first)
+        return tool, {
+            "-".join(filter(None, (name, back_end))): keys | own | option
+            for name, own in found.items()
+            for back_end, option in back_ends.items()
+        }
+
+    def _best_way(self, folder: Path) -> tuple[str, Keys, dict[str, Keys]]:
+        """The first that works, unless it is not optimised and a later one is."""
+        errors, unoptimised = [], []
         for tool, keys in _ways_to_build(folder):
+            placed = keys | self.place(tool, folder)
             try:
-                found = self.choices(keys | self.place(tool, folder))
+                found = self.choices(placed)
             except SigscopeError as error:
                 errors.append(error)
                 continue
-            first = keys | self.place(tool, folder) | next(iter(found.values()))
-            back_ends = self._back_ends(folder, tool, first)
-            return tool, {
-                "-".join(filter(None, (name, back_end))): keys | own | option
-                for name, own in found.items()
-                for back_end, option in back_ends.items()
-            }
+            if len(found) > 1 or is_optimised(plan_build(self.target(placed), self.options).flags):
+                return tool, keys, found
+            unoptimised.append((tool, keys, found))
+        if unoptimised:
+            return unoptimised[0]
         raise errors[0]
 
     def _back_ends(self, folder: Path, tool: str, keys: Keys) -> dict[str, Keys]:

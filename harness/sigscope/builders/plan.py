@@ -262,13 +262,16 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
             recipe = replace(recipe, setup=setup)
     defined: Defined = (pool.symbols | outline.prebuilt).defined if pool else None
     interface = choose_interface(recipe, header, defined)
-    sizes = outline.sizes(interface)
+    # Functions come first: with none, the interface is a guess, and so is any advice on its sizes.
     binding = bind(recipe, header, interface, defined, outline.toolchain.options.bare_api)
+    sizes = outline.sizes(interface)
     if pool:
         needed = frozenset(filter(None, (*binding.functions, binding.setup)))
         units, symbols = pool.select(
             outline.prebuilt | Symbols(needed=needed), all_own=not recipe.automatic
         )
+        if refuse_test_build := outline.code.refuse_test_build:
+            refuse_test_build(units)
         if refuse_leftovers := outline.code.refuse_leftovers:
             refuse_leftovers(outline.toolchain.compiler, [*units, *filter(None, [header.reading])])
     reseeding = Reseeding.found_in(symbols, recipe.rng, binding) if units else None

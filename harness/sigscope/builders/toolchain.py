@@ -71,6 +71,8 @@ class Code:
     """The version of rustc, and its flags."""
     refuse_leftovers: Callable[[Compiler, Sequence[Unit]], None] | None = None
     """Raises if those of the units that no build compiled depend on what an earlier one left."""
+    refuse_test_build: Callable[[Sequence[Unit]], None] | None = None
+    """Raises if the project's build instruments one of the units."""
 
     @classmethod
     def of(cls, recipe: Recipe, tree: Path | None = None) -> Self:

@@ -15,6 +15,7 @@ from sigscope.builders.own.additions import refuse_leftovers
 from sigscope.builders.own.calling import CommandError
 from sigscope.builders.own.choice import Candidate, NoTargetError, choose, cmake_targets_with
 from sigscope.builders.own.database import read_database
+from sigscope.builders.own.debug_flags import is_optimised, refuse_instrumented
 from sigscope.builders.own.escapes import refuse_escapes
 from sigscope.builders.own.outdated import refuse_if_outdated
 from sigscope.builders.own.overrides import Overrides, without_housekeeping
@@ -188,8 +189,8 @@ def _code(
     added = [own(unit) for unit in recipe.units if unit.source not in compiled]
     spares = [own(unit) for unit in recipe.spares if unit.source not in compiled]
     settings = like_home(recipe.settings)
-    if not any(flag.startswith("-O") for flag in settings.flags):
-        notices.log.warning(f"{target.id}: its build sets no -O, so it is not optimised.")
+    if not is_optimised(settings.flags) and "-O0" not in overrides.echo:
+        notices.log.warning(f"{target.id}: its build has -O0 or no -O, so it is not optimised.")
     recipe = replace(
         recipe,
         units=tuple(dict.fromkeys([*units, *added])),
@@ -200,4 +201,10 @@ def _code(
         optional_libraries=tuple(dict.fromkeys(product.libraries)),
     )
     unreached = tuple(path.name for path in recipe.prebuilt if is_from_a_compiler(path))
-    return Code(recipe, unreached=unreached, compiler=overrides.compiler, is_final=True)
+    return Code(
+        recipe,
+        unreached=unreached,
+        compiler=overrides.compiler,
+        is_final=True,
+        refuse_test_build=partial(refuse_instrumented, asked=overrides.echo),
+    )
