@@ -139,6 +139,18 @@ def test_init_prefers_the_build_that_ships_to_that_for_tests(tmp_path, flags):
     assert mark_of(tmp_path) == 3
 
 
+@pytest.mark.slow
+def test_init_finds_the_benchmarks_build_below_one_for_tests(tmp_path):
+    for level, name in enumerate(("ref", "opt"), 4):
+        makefiles = {
+            "Makefile": "CFLAGS = -fsanitize=address\ntoy.o:\n",
+            "bench/Makefile": f"all:\n\t$(CC) -O2 -DLEVEL={level} -c ../toy.c\n",
+        }
+        tree(tmp_path / name, PACKAGE | makefiles)
+    sigscope("init", tmp_path)
+    assert (mark_of(f"{tmp_path}:ref"), mark_of(f"{tmp_path}:opt")) == (4, 5)
+
+
 def test_init_gives_each_back_end_of_a_package_a_variant(tmp_path):
     makefile = "toy.o: CFLAGS = -O2 -DLEVEL={}\ntoy.o:\n"
     for level, name in enumerate(("ref", "opt", "cortex-m4"), 1):

@@ -5,14 +5,14 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sigscope.builders import artifact
 from sigscope.builders.options import BuildOptions
 from sigscope.builders.own.c_builder import cmake_targets
 from sigscope.builders.own.choice import AmbiguousBuildError
-from sigscope.builders.own.debug_flags import is_optimised
+from sigscope.builders.own.debug_flags import InstrumentedError, is_optimised
 from sigscope.builders.plan import plan_build
 from sigscope.host import notices
 from sigscope.model import interfaces
@@ -44,6 +44,14 @@ _COMPARED_SETTING = {
     "cmake": re.compile(r"\(\s*\"?(?:\$\{)?(\w+)\}?\"?\s+(?:STREQUAL|MATCHES)\s+\"?([\w-]+)"),
 }
 _SET_BY_THE_MACHINE = re.compile(r"CMAKE_|HOST|UNAME|MACHINE|PROCESSOR|^ARCH$|^OS$")
+
+
+@dataclass(frozen=True)
+class _Way:
+    tool: str
+    variants: dict[str, Keys]
+    below: str = ""
+    """Where its build file lies, from the implementation's folder."""
 
 
 @dataclass(frozen=True)
@@ -80,33 +88,44 @@ class _Trials:
             )
         return {"": {}}
 
-    def of_folder(self, folder: Path) -> tuple[str, dict[str, Keys]]:
-        """Its tool, and its variants but for their `directory`. Raises the first error."""
-        tool, keys, found = self._best_way(folder)
-        first = keys | self.place(tool, folder) | next(iter(found.values()))
-        back_ends = self._back_ends(folder, tool, first)
-        return tool, {
-            "-".join(filter(None, (name, back_end))): keys | own | option
-            for name, own in found.items()
+    def of_folder(self, folder: Path) -> _Way:
+        """With its variants, but for their `directory`. Raises the first error."""
+        way = self._best_way(folder)
+        there = folder / way.below
+        first = self.place(way.tool, there) | next(iter(way.variants.values()))
+        back_ends = self._back_ends(there, way.tool, first)
+        variants = {
+            "-".join(filter(None, (name, back_end))): keys | option
+            for name, keys in way.variants.items()
             for back_end, option in back_ends.items()
         }
+        return replace(way, variants=variants)
 
-    def _best_way(self, folder: Path) -> tuple[str, Keys, dict[str, Keys]]:
-        """The first that works, unless it is not optimised and a later one is."""
-        errors, unoptimised = [], []
-        for tool, keys in _ways_to_build(folder):
-            placed = keys | self.place(tool, folder)
-            try:
-                found = self.choices(placed)
-            except SigscopeError as error:
-                errors.append(error)
-                continue
-            if len(found) > 1 or is_optimised(plan_build(self.target(placed), self.options).flags):
-                return tool, keys, found
-            unoptimised.append((tool, keys, found))
+    def _best_way(self, folder: Path) -> _Way:
+        """The first that works, unless it is one for tests and a later one is not."""
+        errors: list[SigscopeError] = []
+        unoptimised: list[_Way] = []
+        for below in ("", *_benchmark_folders(folder)):
+            for tool, keys in _ways_to_build(folder / below):
+                placed = keys | self.place(tool, folder / below)
+                try:
+                    found = self.choices(placed)
+                except SigscopeError as error:
+                    errors.append(error)
+                    continue
+                way = _Way(tool, {name: keys | own for name, own in found.items()}, below)
+                if len(found) > 1 or self._is_optimised(placed):
+                    return way
+                unoptimised.append(way)
+            # A build that merely failed may choose another set than the folders below it.
+            if not (unoptimised or any(isinstance(e.__cause__, InstrumentedError) for e in errors)):
+                break
         if unoptimised:
             return unoptimised[0]
         raise errors[0]
+
+    def _is_optimised(self, keys: Keys) -> bool:
+        return is_optimised(plan_build(self.target(keys), self.options).flags)
 
     def _back_ends(self, folder: Path, tool: str, keys: Keys) -> dict[str, Keys]:
         """Those that build. A package's folders often share a Makefile, but not all its files."""
@@ -141,6 +160,11 @@ def _short_names(paths: Sequence[str]) -> list[str]:
 def _build_text(folder: Path, tool: str) -> str:
     file = build_file_in(folder, tool) if tool in FILES_OF_TOOL else None
     return file.read_text(errors="replace") if file else ""
+
+
+def _benchmark_folders(folder: Path) -> list[str]:
+    named = (path for path in folder.iterdir() if re.search(r"(?i)bench|speed|perf", path.name))
+    return sorted(path.name for path in named if tools_in(path))
 
 
 def _ways_to_build(folder: Path) -> Iterator[tuple[str, Keys]]:
@@ -196,10 +220,10 @@ def _from_builds(trials: _Trials, folders: Sequence[Path]) -> Draft:
     )
     variants: dict[str, Keys] = {}
     notes, tried = trials.notes, 0
-    outcome_of_text: dict[tuple[str, ...], tuple[str, dict[str, Keys]]] = {}
+    outcome_of_text: dict[tuple[str, ...], _Way] = {}
     for folder, name in zip(folders, names, strict=False):
-        text = tuple(_build_text(folder, tool) for tool in tools_in(folder))
-        outcome = outcome_of_text.get(text, (tools_in(folder)[0], {"": {}}))
+        text = (*(_build_text(folder, t) for t in tools_in(folder)), *_benchmark_folders(folder))
+        outcome = outcome_of_text.get(text, _Way(tools_in(folder)[0], {"": {}}))
         is_due = text not in outcome_of_text and (tried < _MOST_FOLDERS_TRIED or not variants)
         if is_due and runs_here(name) and back_end_in(name) != FOREIGN:
             tried += 1
@@ -209,9 +233,9 @@ def _from_builds(trials: _Trials, folders: Sequence[Path]) -> Draft:
                 where = os.path.relpath(folder, trials.root)
                 notes += [f"The build in {where!r} is left out:", str(error).splitlines()[0]]
                 continue
-        for own, keys in outcome[1].items():
+        for own, keys in outcome.variants.items():
             label = "-".join(filter(None, (name, own))) or "default"
-            variants[label] = trials.place(outcome[0], folder) | keys
+            variants[label] = trials.place(outcome.tool, folder / outcome.below) | keys
     return Draft.of(variants if outcome_of_text else {}, notes)
 
 

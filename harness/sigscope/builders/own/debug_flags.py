@@ -18,6 +18,10 @@ _INSTRUMENTING = (
 )
 
 
+class InstrumentedError(ApiError):
+    pass
+
+
 def is_optimised(flags: Sequence[str]) -> bool:
     return next((flag for flag in reversed(flags) if flag.startswith("-O")), "-O0") != "-O0"
 
@@ -27,7 +31,7 @@ def refuse_instrumented(units: Iterable[Unit], asked: Sequence[str]) -> None:
     for unit in units:
         for flag in unit.settings.flags:
             if flag.startswith(_INSTRUMENTING) and flag not in asked:
-                raise ApiError(
+                raise InstrumentedError(
                     f"its build compiles {unit.source.name} with {flag}, which changes the code's "
                     "speed, memory and branches. Choose a build without it through `target`, "
                     "`directory` or `options`, or list `sources`. If the code ships that way, add "
