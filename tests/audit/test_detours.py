@@ -326,6 +326,19 @@ def test_a_forced_side_that_outlasts_the_work_is_listed(where, tmp_path):
 
 
 @pytest.mark.slow
+def test_endless_sides_behind_a_rare_branch_leave_work_for_the_next(tmp_path):
+    endless = "".join(f"if (square(input + 8) == {n}) for (;;) sink = {n};\n" for n in (2, 3, 5))
+    body = f"if (square(input) == 54321) {{\n{endless}if (square(input + 8) == 7)\n"
+    body += "sink = table[secret[0]]; /* LEAK: address */\n}"
+    prelude = "SGS_NOINLINE uint64_t square(const uint8_t *at) {\n"
+    prelude += "const uint64_t word = *(const volatile uint64_t *)at;\nreturn word * word;\n}"
+    folder = kernel(tmp_path, body, prelude=prelude)
+    outcome = kernel_outcome(folder, "taint", "--search", 0.01)
+    assert found(outcome) == planted(folder / "kernel.c") != set()
+    assert any(gap.startswith("the end of a side") for gap in outcome.coverage.gaps)
+
+
+@pytest.mark.slow
 def test_a_mark_or_rule_that_only_a_forced_side_meets_is_in_use(where, tmp_path):
     body = "if (is_below(secret, 9)) { memcpy(output, secret, 1); publish(output); }"
     prelude = HELPERS + "SGS_NOINLINE void publish(uint8_t *byte) { sink = table[*byte]; }"

@@ -25,6 +25,7 @@ typedef struct sgs_branch {
 typedef struct {
     size_t tries[3];   /* of turns in calls, turns within detours and holds, so that none starves */
     uint64_t followed; /* instructions, by the detours of this call */
+    uint64_t nested;   /* instructions, by those within others */
 } sgs_work_done;
 
 extern sgs_work_done *sgs_work;

@@ -31,6 +31,8 @@ static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code, depth_of_turn;
 static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE, meetings;
+/* For all detours within others. Forced states breed more of them, and many loop without end. */
+static uint64_t nested_work;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
@@ -138,6 +140,7 @@ static uint64_t share_of_work_left(void) {
 }
 
 static bool force_other_side(sgs_branch *met) {
+    nested_work = LONGEST_DETOUR + sgs_option_u64("following", 0);
     const uint64_t share = shares_work(met) ? share_of_work_left() : LEAST_PATIENCE;
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
@@ -219,8 +222,10 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
     }
     detour_instructions += instructions;
     sgs_work->followed += !is_scout && shares_work(detour) ? instructions : 0;
+    sgs_work->nested += !is_scout && detour->within ? instructions : 0;
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
-    if ((is_scout && detour_instructions > LEAST_PATIENCE) ||
+    const bool is_brief = is_scout || (detour->within && sgs_work->nested > nested_work);
+    if ((is_brief && detour_instructions > LEAST_PATIENCE) ||
         since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE) ||
         detour_instructions > LONGEST_DETOUR + patience) {
         sgs_end_if_detour();
@@ -350,7 +355,7 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
 static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
     const sgs_state *before = sgs_state_now();
     const size_t kept_before = sgs_tracker_kept_secrets(round);
-    sgs_work->followed = 0;
+    sgs_work->followed = sgs_work->nested = 0;
     sgs_is_stepping = true;
     call(argument);
     if (has_met_new_code &&
