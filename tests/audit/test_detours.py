@@ -7,7 +7,7 @@ import pytest
 
 from audit_support import audit, audit_with, found, kernel, kernel_outcome, planted, rows_of
 from cores_support import CORES, on
-from support import PROJECT, sigscope
+from support import PROJECT, need_isa, sigscope
 
 HELPERS = """
 static SGS_NOINLINE int is_below(const volatile uint8_t *bytes, uint64_t bound) {
@@ -274,6 +274,24 @@ def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert (outcome.verdict, found(outcome)) == ("pass", set())
     assert outcome.coverage.forced
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("isa", ["portable", "avx2"])
+def test_a_forced_length_that_overruns_a_buffer_raises_no_alarm(isa):
+    need_isa(isa)
+    assert rows_of("mqdss-31-64", "taint", "--isa", isa)["sign"].verdict == "pass"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("crash", ["__builtin_trap();", "abort();", "write_nowhere();"])
+def test_a_leak_before_the_crash_of_a_forced_side_is_found(where, tmp_path, crash):
+    prelude = "SGS_NOINLINE void write_nowhere(void) { *(volatile int *)0xfffffff0UL = 1; }"
+    body = "const uint64_t word = *(const volatile uint64_t *)input;\n"
+    body += "if (word * word == 54321) {\nsink = table[secret[0]]; /* LEAK: address */\n"
+    folder = kernel(tmp_path, body + crash + "\n}", prelude=prelude)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    assert found(outcome) == planted(folder / "kernel.c") != set()
 
 
 def test_the_printed_rule_for_a_forced_side_hides_no_real_input(tmp_path):

@@ -20,6 +20,8 @@ typedef struct sgs_branch {
     bool is_tried, opens_code, is_forced;
     bool is_unfinished; /* of its detour, which may die at any time */
     bool is_cut_short;  /* of the one that turned at the second half too */
+    bool has_changed_value, has_findings, has_faulted; /* of its latest detour */
+    bool keeps_value;
 } sgs_branch;
 
 typedef struct {

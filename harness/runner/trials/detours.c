@@ -28,6 +28,7 @@ bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half;
 static sgs_branch *detour;
+static int copy_status; /* of the last that ended */
 static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code, depth_of_turn;
 static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE, meetings;
@@ -105,7 +106,7 @@ static bool start_copy(void) {
         is_copy = true;
         return true;
     }
-    while (waitpid((pid_t)copy, NULL, 0) < 0 && errno == EINTR) {
+    while (waitpid((pid_t)copy, &copy_status, 0) < 0 && errno == EINTR) {
     }
     return false;
 }
@@ -116,6 +117,7 @@ static bool start_detour(sgs_branch *from) {
     }
     detour = from;
     detour->is_unfinished = detour->is_cut_short = is_past_second_half = false;
+    detour->has_changed_value = detour->has_findings = detour->has_faulted = false;
     detour_instructions = since_new_code = meetings = 0;
     return true;
 }
@@ -139,17 +141,25 @@ static uint64_t share_of_work_left(void) {
     return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
 }
 
+/* The changed value may be one copy of a length, which then overruns a buffer with secrets. */
+static bool has_crashed_on_changed_value(const sgs_branch *met) {
+    return met->has_changed_value && (met->has_faulted || WIFSIGNALED(copy_status));
+}
+
 static bool force_other_side(sgs_branch *met) {
     nested_work = LONGEST_DETOUR + sgs_option_u64("following", 0);
     const uint64_t share = shares_work(met) ? share_of_work_left() : LEAST_PATIENCE;
     met->is_forced = true;
-    sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
-    if (start_detour(met)) {
-        patience = share;
-        return true;
+    for (bool is_due = true; is_due; met->keeps_value = true) {
+        sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
+        if (start_detour(met)) {
+            patience = share;
+            return true;
+        }
+        is_due = met->has_findings && has_crashed_on_changed_value(met);
+        sgs_emit("\"event\":\"detour_ended\",\"finished\":%d,\"retaken\":%d",
+                 !met->is_unfinished && !met->is_cut_short, is_due);
     }
-    sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
-             !met->is_unfinished && !met->is_cut_short);
     if (!detour && !any_branch(awaits_forcing)) {
         _exit(0);
     }
@@ -197,6 +207,17 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
                                    starts_detour(sgs_branch_at(instruction, SGS_HOLD_TAKEN));
     meetings += is_held;
     return is_held && has_jumped != (detour->way == SGS_HOLD_TAKEN);
+}
+
+bool sgs_changes_value(void) {
+    detour->has_changed_value = !detour->keeps_value;
+    return detour->has_changed_value;
+}
+
+void sgs_note_finding(void) {
+    if (detour) {
+        detour->has_findings = true;
+    }
 }
 
 void sgs_note_new_side(void) {
@@ -257,6 +278,9 @@ void sgs_end_if_detour(void) {
 }
 
 void sgs_end_if_copy(void) {
+    if (detour) {
+        detour->has_faulted = true;
+    }
     sgs_end_if_detour();
     if (is_copy) {
         _exit(0);

@@ -71,12 +71,19 @@ bool sgs_never_ran(const sgs_block *block) {
     return known->never_ran;
 }
 
+/* A block is replayed once it has run, so a trap would take the findings before it along. */
+static bool starts_block(const sgs_instruction *instruction) {
+    const ZydisMnemonic name = instruction->is.mnemonic;
+    return sgs_is_selection(instruction) || name == ZYDIS_MNEMONIC_UD2 ||
+           name == ZYDIS_MNEMONIC_UD1 || name == ZYDIS_MNEMONIC_INT3 || name == ZYDIS_MNEMONIC_HLT;
+}
+
 void sgs_walk_open(bool tracks) {
     is_tracking = sgs_is_replaying = tracks;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
     sgs_calls = sgs_pages(sizeof *sgs_calls);
     if (tracks) {
-        sgs_blocks_split(sgs_is_selection);
+        sgs_blocks_split(starts_block);
     }
 }
 

@@ -20,6 +20,8 @@ class Detour:
     branch: Frame
     events: Sequence[Event]
     is_finished: bool
+    is_retaken: bool
+    """Then the findings of the next stand in place of its own."""
 
 
 def exploring(outcomes: Iterable[Outcome], work: float) -> Iterator[Trial]:
@@ -46,7 +48,7 @@ def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]
             started.append([event])
         elif event["event"] == "detour_ended":
             own = started.pop()
-            yield Detour(_branch_of(own[0], space), own, event["finished"])
+            yield Detour(_branch_of(own[0], space), own, event["finished"], event["retaken"])
         elif started:
             started[-1].append(event)
 
