@@ -47,7 +47,7 @@ _SET_BY_THE_MACHINE = re.compile(r"CMAKE_|HOST|UNAME|MACHINE|PROCESSOR|^ARCH$|^O
 
 
 @dataclass(frozen=True)
-class _Way:
+class _WorkingBuild:
     tool: str
     variants: dict[str, Keys]
     below: str = ""
@@ -88,7 +88,7 @@ class _Trials:
             )
         return {"": {}}
 
-    def of_folder(self, folder: Path) -> _Way:
+    def of_folder(self, folder: Path) -> _WorkingBuild:
         """With its variants, but for their `directory`. Raises the first error."""
         way = self._best_way(folder)
         there = folder / way.below
@@ -101,10 +101,10 @@ class _Trials:
         }
         return replace(way, variants=variants)
 
-    def _best_way(self, folder: Path) -> _Way:
+    def _best_way(self, folder: Path) -> _WorkingBuild:
         """The first that works, unless it is one for tests and a later one is not."""
         errors: list[SigscopeError] = []
-        unoptimised: list[_Way] = []
+        unoptimised: list[_WorkingBuild] = []
         for below in ("", *_benchmark_folders(folder)):
             for tool, keys in _ways_to_build(folder / below):
                 placed = keys | self.place(tool, folder / below)
@@ -113,7 +113,7 @@ class _Trials:
                 except SigscopeError as error:
                     errors.append(error)
                     continue
-                way = _Way(tool, {name: keys | own for name, own in found.items()}, below)
+                way = _WorkingBuild(tool, {name: keys | own for name, own in found.items()}, below)
                 if len(found) > 1 or self._is_optimised(placed):
                     return way
                 unoptimised.append(way)
@@ -220,10 +220,10 @@ def _from_builds(trials: _Trials, folders: Sequence[Path]) -> Draft:
     )
     variants: dict[str, Keys] = {}
     notes, tried = trials.notes, 0
-    outcome_of_text: dict[tuple[str, ...], _Way] = {}
+    outcome_of_text: dict[tuple[str, ...], _WorkingBuild] = {}
     for folder, name in zip(folders, names, strict=False):
         text = (*(_build_text(folder, t) for t in tools_in(folder)), *_benchmark_folders(folder))
-        outcome = outcome_of_text.get(text, _Way(tools_in(folder)[0], {"": {}}))
+        outcome = outcome_of_text.get(text, _WorkingBuild(tools_in(folder)[0], {"": {}}))
         is_due = text not in outcome_of_text and (tried < _MOST_FOLDERS_TRIED or not variants)
         if is_due and runs_here(name) and back_end_in(name) != FOREIGN:
             tried += 1
