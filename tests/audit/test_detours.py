@@ -212,6 +212,51 @@ TESTED_TWICE = r"""
     if (tries != limit) sink = table[made[2]];
 #endif
 """
+CRASHING = r"""
+#define NOWHERE ((volatile uint8_t *)0xfffff000UL)
+    const uint64_t word = *(const volatile uint64_t *)input, square = word * word;
+    if (square == 54321) {
+        sink = table[secret[0]]; /* LEAK: address */
+        __builtin_trap();
+    }
+    if (square == 98769) {
+        sink = table[secret[1]]; /* LEAK: address */
+        abort();
+    }
+    if (square == 12345) {
+        sink = table[secret[2]]; /* LEAK: address */
+        *NOWHERE = 1;
+        sink = table[secret[3]];
+    }
+    if (square == 33333)
+        sink = NOWHERE[secret[4]]; /* LEAK: address */
+    /* Only with the value that the side implies is there a leak, and then a crash. */
+    static volatile uint8_t pair[2];
+    pair[1] = secret[5];
+    const uint32_t hash = ((uint32_t)square * 2654435761U) | 2;
+    uint32_t hidden = hash;
+    __asm__ volatile("" : "+r"(hidden));
+    if (hidden < 2) {
+        __asm__ volatile("" : "+r"(hidden));
+        sink = table[pair[hidden < 2]]; /* LEAK: address */
+        *NOWHERE = 1;
+    }
+"""
+CRASHING_ON_X86 = r"""
+    if (square == 77777) {
+        uint64_t count = secret[6] + 1U, to = (uintptr_t)NOWHERE;
+        __asm__ volatile("rep stosb" : "+c"(count), "+D"(to) :: "memory"); /* LEAK: branch */
+    }
+    if (square == 11113) {
+        static volatile uint32_t zero;
+        sink = secret[7] / zero; /* LEAK: division */
+    }
+    if (square == 22225) {
+        sink = table[secret[8]]; /* LEAK: address */
+        __asm__ volatile("int3");
+        sink = table[secret[9]];
+    }
+"""
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
 UNROLLED = r"""
 static SGS_NOINLINE void spill(const uint8_t *secret) {
@@ -278,18 +323,14 @@ def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("isa", ["portable", "avx2"])
-def test_a_forced_length_that_overruns_a_buffer_raises_no_alarm(isa):
+def test_a_forced_length_raises_no_alarm_in_the_sampler_of_mqdss(isa):
     need_isa(isa)
     assert rows_of("mqdss-31-64", "taint", "--isa", isa)["sign"].verdict == "pass"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("crash", ["__builtin_trap();", "abort();", "write_nowhere();"])
-def test_a_leak_before_the_crash_of_a_forced_side_is_found(where, tmp_path, crash):
-    prelude = "SGS_NOINLINE void write_nowhere(void) { *(volatile int *)0xfffffff0UL = 1; }"
-    body = "const uint64_t word = *(const volatile uint64_t *)input;\n"
-    body += "if (word * word == 54321) {\nsink = table[secret[0]]; /* LEAK: address */\n"
-    folder = kernel(tmp_path, body + crash + "\n}", prelude=prelude)
+def test_a_leak_before_the_crash_of_a_forced_side_is_found(where, tmp_path):
+    folder = kernel(tmp_path, CRASHING + ("" if where else CRASHING_ON_X86))
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert found(outcome) == planted(folder / "kernel.c") != set()
 
@@ -347,8 +388,10 @@ def test_a_forced_side_that_outlasts_the_work_is_listed(where, tmp_path):
 def test_endless_sides_behind_a_rare_branch_leave_work_for_the_next(tmp_path):
     endless = "".join(f"if (square(input + 8) == {n}) for (;;) sink = {n};\n" for n in (2, 3, 5))
     body = f"if (square(input) == 54321) {{\n{endless}if (square(input + 8) == 7)\n"
-    body += "sink = table[secret[0]]; /* LEAK: address */\n}"
-    prelude = "SGS_NOINLINE uint64_t square(const uint8_t *at) {\n"
+    body += "planted = secret[0];\n}\nfor (int i = 0; i < 100000; i++) sink++;\n"
+    body += "sink = table[planted]; /* LEAK: address */"
+    prelude = "static volatile uint8_t planted;\n"
+    prelude += "SGS_NOINLINE uint64_t square(const uint8_t *at) {\n"
     prelude += "const uint64_t word = *(const volatile uint64_t *)at;\nreturn word * word;\n}"
     folder = kernel(tmp_path, body, prelude=prelude)
     outcome = kernel_outcome(folder, "taint", "--search", 0.01)

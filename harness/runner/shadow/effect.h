@@ -49,6 +49,7 @@ struct sgs_effect {
         const char *name;
     };
     const uint8_t *instruction;
+    const uint8_t *copy; /* in the code cache, at or just before the copy of the instruction */
 };
 
 #define SGS_OFFSET(member) ((uint16_t)offsetof(sgs_register_shadow, member))

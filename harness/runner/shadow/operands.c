@@ -57,7 +57,8 @@ sgs_effect *sgs_add_effect(sgs_rule *rule) {
                                          .address_word = SGS_NO_WORD,
                                          .base = SGS_OFFSET(never_secret),
                                          .index = SGS_OFFSET(never_secret),
-                                         .instruction = current->address};
+                                         .instruction = current->address,
+                                         .copy = sgs_here()};
     return &effects[effect_count++];
 }
 

@@ -20,14 +20,11 @@ typedef struct sgs_branch {
     bool is_tried, opens_code, is_forced;
     bool is_unfinished; /* of its detour, which may die at any time */
     bool is_cut_short;  /* of the one that turned at the second half too */
-    bool has_changed_value, has_findings, has_faulted; /* of its latest detour */
-    bool keeps_value;
 } sgs_branch;
 
 typedef struct {
     size_t tries[3];   /* of turns in calls, turns within detours and holds, so that none starves */
-    uint64_t followed; /* instructions, by the detours of this call */
-    uint64_t nested;   /* instructions, by those within others */
+    uint64_t followed[2]; /* instructions of this call's detours, by whether they are plain turns */
 } sgs_work_done;
 
 extern sgs_work_done *sgs_work;

@@ -1,5 +1,4 @@
 #include "compared.h"
-#include "detours.h"
 #include "random.h"
 #include "runner.h"
 
@@ -99,7 +98,7 @@ int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_se
     for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
         row->operands[side] = row->operands[1 - side] + STEPS[i];
         if (is_related(row, relation) != answer) {
-            return sgs_changes_value() ? side : -1;
+            return side;
         }
     }
     return -1;

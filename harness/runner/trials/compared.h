@@ -45,7 +45,7 @@ typedef enum {
 
 /* A forced branch would disagree with any later test of the same value, such as a caller's test of
  * a status. So this gives one operand the nearest value with the other answer. Returns which, or -1
- * if it cannot tell a variable from its limit, or the detour keeps its values. */
+ * if it cannot tell a variable from its limit. */
 int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed);
 
 #endif

@@ -28,12 +28,11 @@ bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half;
 static sgs_branch *detour;
-static int copy_status; /* of the last that ended */
 static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code, depth_of_turn;
-static uint64_t detour_instructions, since_new_code, patience = LEAST_PATIENCE, meetings;
-/* For all detours within others. Forced states breed more of them, and many loop without end. */
-static uint64_t nested_work;
+static uint64_t detour_instructions, since_new_code, meetings;
+/* In instructions: of known code at a stretch, and in all. */
+static uint64_t patience = LEAST_PATIENCE, longest = LEAST_PATIENCE;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
@@ -80,13 +79,13 @@ static bool awaits_forcing(const sgs_branch *each) {
     return each->sides != BOTH_SIDES && each->opens_code && !each->is_forced;
 }
 
-/* The others have LEAST_PATIENCE. */
-static bool shares_work(const sgs_branch *each) {
+/* The others share an allowance of their own. Forced states breed them, and many never end. */
+static bool is_plain(const sgs_branch *each) {
     return each->way == SGS_TURN && !each->within;
 }
 
-static bool awaits_share_of_work(const sgs_branch *each) {
-    return awaits_forcing(each) && shares_work(each);
+static bool awaits_plain_forcing(const sgs_branch *each) {
+    return awaits_forcing(each) && is_plain(each);
 }
 
 static bool any_branch(bool (*is_wanted)(const sgs_branch *each)) {
@@ -102,11 +101,13 @@ static bool start_copy(void) {
     }
     if (copy == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        signal(SIGSEGV, SIG_DFL);
+        if (!is_copy) { /* The runner's handler would blame the target for a forced crash. */
+            signal(SIGSEGV, SIG_DFL);
+        }
         is_copy = true;
         return true;
     }
-    while (waitpid((pid_t)copy, &copy_status, 0) < 0 && errno == EINTR) {
+    while (waitpid((pid_t)copy, NULL, 0) < 0 && errno == EINTR) {
     }
     return false;
 }
@@ -117,7 +118,6 @@ static bool start_detour(sgs_branch *from) {
     }
     detour = from;
     detour->is_unfinished = detour->is_cut_short = is_past_second_half = false;
-    detour->has_changed_value = detour->has_findings = detour->has_faulted = false;
     detour_instructions = since_new_code = meetings = 0;
     return true;
 }
@@ -134,32 +134,25 @@ static bool try_other_side(sgs_branch *met) {
     return false;
 }
 
-static uint64_t share_of_work_left(void) {
-    const uint64_t granted = sgs_option_u64("following", 0);
-    const uint64_t left = granted > sgs_work->followed ? granted - sgs_work->followed : 0;
-    const size_t sides = sgs_count_branches(awaits_share_of_work);
+static uint64_t share_of_work_left(bool plain) {
+    const uint64_t granted = sgs_option_u64("following", 0) + (plain ? 0 : LONGEST_DETOUR);
+    const uint64_t spent = sgs_work->followed[plain], left = granted > spent ? granted - spent : 0;
+    const size_t plain_sides = sgs_count_branches(awaits_plain_forcing);
+    const size_t sides = plain ? plain_sides : sgs_count_branches(awaits_forcing) - plain_sides;
     return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
 }
 
-/* The changed value may be one copy of a length, which then overruns a buffer with secrets. */
-static bool has_crashed_on_changed_value(const sgs_branch *met) {
-    return met->has_changed_value && (met->has_faulted || WIFSIGNALED(copy_status));
-}
-
 static bool force_other_side(sgs_branch *met) {
-    nested_work = LONGEST_DETOUR + sgs_option_u64("following", 0);
-    const uint64_t share = shares_work(met) ? share_of_work_left() : LEAST_PATIENCE;
+    const uint64_t share = share_of_work_left(is_plain(met));
     met->is_forced = true;
-    for (bool is_due = true; is_due; met->keeps_value = true) {
-        sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
-        if (start_detour(met)) {
-            patience = share;
-            return true;
-        }
-        is_due = met->has_findings && has_crashed_on_changed_value(met);
-        sgs_emit("\"event\":\"detour_ended\",\"finished\":%d,\"retaken\":%d",
-                 !met->is_unfinished && !met->is_cut_short, is_due);
+    sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
+    if (start_detour(met)) {
+        patience = share;
+        longest = share + (met->within ? 0 : LONGEST_DETOUR);
+        return true;
     }
+    sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
+             !met->is_unfinished && !met->is_cut_short);
     if (!detour && !any_branch(awaits_forcing)) {
         _exit(0);
     }
@@ -209,17 +202,6 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
     return is_held && has_jumped != (detour->way == SGS_HOLD_TAKEN);
 }
 
-bool sgs_changes_value(void) {
-    detour->has_changed_value = !detour->keeps_value;
-    return detour->has_changed_value;
-}
-
-void sgs_note_finding(void) {
-    if (detour) {
-        detour->has_findings = true;
-    }
-}
-
 void sgs_note_new_side(void) {
     detour->is_unfinished = has_met_new_code = true;
     detour->opens_code |= detour->way == SGS_TURN;
@@ -242,13 +224,10 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
         sgs_note_new_side();
     }
     detour_instructions += instructions;
-    sgs_work->followed += !is_scout && shares_work(detour) ? instructions : 0;
-    sgs_work->nested += !is_scout && detour->within ? instructions : 0;
+    sgs_work->followed[is_plain(detour)] += is_scout ? 0 : instructions;
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
-    const bool is_brief = is_scout || (detour->within && sgs_work->nested > nested_work);
-    if ((is_brief && detour_instructions > LEAST_PATIENCE) ||
-        since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE) ||
-        detour_instructions > LONGEST_DETOUR + patience) {
+    if (detour_instructions > longest ||
+        since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE)) {
         sgs_end_if_detour();
     }
 }
@@ -278,9 +257,6 @@ void sgs_end_if_detour(void) {
 }
 
 void sgs_end_if_copy(void) {
-    if (detour) {
-        detour->has_faulted = true;
-    }
     sgs_end_if_detour();
     if (is_copy) {
         _exit(0);
@@ -379,7 +355,7 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
 static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
     const sgs_state *before = sgs_state_now();
     const size_t kept_before = sgs_tracker_kept_secrets(round);
-    sgs_work->followed = sgs_work->nested = 0;
+    sgs_work->followed[false] = sgs_work->followed[true] = 0;
     sgs_is_stepping = true;
     call(argument);
     if (has_met_new_code &&

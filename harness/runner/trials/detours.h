@@ -29,7 +29,6 @@ void sgs_detours_open(bool splits_comparisons);
 
 /* `call` makes the audited call, and is repeated in copies. Findings on a detour come between the
  * events "detour", with the branch's `stack`, and "detour_ended", which says if it was `finished`.
- * If it is `retaken`, they are void, and another detour with the value unchanged follows.
  * "scouted" says whether the target `holds_secret` between calls, and whether its state
  * `changes` from one to the next. */
 void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
@@ -50,10 +49,6 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped);
 /* On a detour, before some instructions run. `depth` counts the calls in progress, tail calls too.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);
-/* Before a turn changes the compared value to agree with its side. False if it must not. */
-bool sgs_changes_value(void);
-/* After each finding. */
-void sgs_note_finding(void);
 /* After a turn that no tracked call made. It counts as new code, wherever it leads. */
 void sgs_note_new_side(void);
 /* When a call has returned. A detour that does not say so was cut short. */

@@ -1,5 +1,4 @@
 #include "findings.h"
-#include "detours.h"
 #include "random.h"
 #include "runner.h"
 #include "tracker.h"
@@ -52,7 +51,6 @@ const char *sgs_stack_text(uintptr_t instruction) {
 
 void sgs_report_finding(sgs_finding kind, uintptr_t instruction) {
     if (is_new(kind, instruction)) {
-        sgs_note_finding();
         sgs_emit("\"event\":\"finding\",\"kind\":%d,\"call\":%" PRIu64 ",\"stack\":[%s]", (int)kind,
                  sgs_call_number, sgs_stack_text(instruction));
     }

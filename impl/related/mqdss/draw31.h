@@ -7,13 +7,13 @@
 
 /* Never reads more bytes than values are missing, so they can be compacted where they belong. */
 static inline void sgs_gf31_draw(sgs_shake *stream, void *out, size_t count) {
-    uint8_t *next = out;
-    while (count > 0) {
-        const size_t bytes = count < SGS_GF31_COMPACT_BYTES ? count : SGS_GF31_COMPACT_BYTES;
+    /* It counts up, since what is missing would wrap around if an audit forced a longer draw. */
+    for (size_t drawn = 0; drawn < count;) {
+        uint8_t *next = (uint8_t *)out + drawn;
+        const size_t missing = count - drawn;
+        const size_t bytes = missing < SGS_GF31_COMPACT_BYTES ? missing : SGS_GF31_COMPACT_BYTES;
         sgs_shake_squeeze(stream, next, bytes);
-        const size_t kept = sgs_gf31_compact(next, bytes);
-        next += kept;
-        count -= kept;
+        drawn += sgs_gf31_compact(next, bytes);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "comparisons.h"
 #include "compiled.h"
 #include "coverage.h"
+#include "crashes.h"
 #include "detours.h"
 #include "follow.h"
 #include "machine.h"
@@ -71,19 +72,12 @@ bool sgs_never_ran(const sgs_block *block) {
     return known->never_ran;
 }
 
-/* A block is replayed once it has run, so a trap would take the findings before it along. */
-static bool starts_block(const sgs_instruction *instruction) {
-    const ZydisMnemonic name = instruction->is.mnemonic;
-    return sgs_is_selection(instruction) || name == ZYDIS_MNEMONIC_UD2 ||
-           name == ZYDIS_MNEMONIC_UD1 || name == ZYDIS_MNEMONIC_INT3 || name == ZYDIS_MNEMONIC_HLT;
-}
-
 void sgs_walk_open(bool tracks) {
     is_tracking = sgs_is_replaying = tracks;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
     sgs_calls = sgs_pages(sizeof *sgs_calls);
     if (tracks) {
-        sgs_blocks_split(starts_block);
+        sgs_blocks_split(sgs_is_selection);
     }
 }
 
@@ -235,12 +229,24 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
     }
 }
 
+static void end_crashed_detour(const sgs_block *block, const uint64_t *record) {
+    if (sgs_calls->previous) {
+        note_tail_call(sgs_calls->previous, block);
+    }
+    sgs_replay(block->notes, sgs_effects_until_crash(block), record);
+    sgs_end_if_detour();
+}
+
 uint64_t sgs_walk(const sgs_block *block, bool reaches) {
     static uint64_t chunk[CHUNK_WORDS + SGS_MAX_RECORD_WORDS];
     uint64_t instructions = 0;
     sgs_machine->cursor = chunk;
     sgs_machine->excess = sgs_is_stepping ? -1 : -CHUNK_WORDS;
-    sgs_run_in_thread(block->code);
+    if (!sgs_is_detour()) {
+        sgs_run_in_thread(block->code);
+    } else if (sgs_run_crashes(block)) {
+        end_crashed_detour(block, chunk);
+    }
     for (const uint64_t *record = chunk;;) {
         memo *known = memo_of(block);
         const uint8_t *next =

@@ -20,8 +20,6 @@ class Detour:
     branch: Frame
     events: Sequence[Event]
     is_finished: bool
-    is_retaken: bool
-    """Then the findings of the next stand in place of its own."""
 
 
 def exploring(outcomes: Iterable[Outcome], work: float) -> Iterator[Trial]:
@@ -48,7 +46,7 @@ def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]
             started.append([event])
         elif event["event"] == "detour_ended":
             own = started.pop()
-            yield Detour(_branch_of(own[0], space), own, event["finished"], event["retaken"])
+            yield Detour(_branch_of(own[0], space), own, event["finished"])
         elif started:
             started[-1].append(event)
 

@@ -217,7 +217,7 @@ class Study:
         on_detours = {id(event) for each in taken for event in each.events}
         real = sights.findings_of([each for each in events if id(each) not in on_detours], space)
         found = [(of_case(setting.policy, setting.case, [each])[0], event) for each, event in real]
-        for detour in (each for each in taken if not each.is_retaken):
+        for detour in taken:
             self.forced.setdefault(detour.branch.place, detour.branch)
             words = f"if the branch at {detour.branch.place} goes the way that no input took"
             found += (
