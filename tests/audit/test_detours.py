@@ -141,6 +141,13 @@ IN_A_ROW = r"""
         if (SQUARE(3) > 9) sink = 1;
         else sink = table[secret[3]]; /* LEAK: address */
     }
+    static volatile uint32_t calls;
+    calls++;
+    if (SQUARE(1) == 55555) {
+        sink = 1;
+        if (calls == 1U << 30)
+            sink = table[secret[5]]; /* LEAK: address */
+    }
     volatile int is_armed = 0;
     if (SQUARE(2) == 77777) is_armed = 1;
     if (is_armed && SQUARE(3) == 11113)

@@ -71,8 +71,10 @@ static bool is_untried(const sgs_branch *each) {
     return each->sides != BOTH_SIDES && !each->is_tried;
 }
 
+/* A try that had no counters marked did not see the branches that they steer behind it. */
 static bool awaits_try(const sgs_branch *each) {
-    return is_untried(each) && *tries_like(each) < MAX_TRIES;
+    return is_untried(each) ? *tries_like(each) < MAX_TRIES
+                            : seeks_counters && each->opens_code && !each->knows_counters;
 }
 
 static bool awaits_forcing(const sgs_branch *each) {
@@ -123,8 +125,9 @@ static bool start_detour(sgs_branch *from) {
 }
 
 static bool try_other_side(sgs_branch *met) {
-    ++*tries_like(met);
+    *tries_like(met) += !met->is_tried;
     met->is_tried = true;
+    met->knows_counters = seeks_counters;
     if (start_detour(met)) {
         return true;
     }

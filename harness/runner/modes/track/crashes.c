@@ -13,7 +13,7 @@ static const uint8_t *volatile crashed_at; /* in the code cache */
 static void step_over(int number, siginfo_t *details, void *context) {
     (void)details;
     greg_t *rip = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    *rip -= number == SIGTRAP; /* int3, of one byte, has already run. */
+    *rip -= number == SIGTRAP;                      /* int3, of one byte, has already run. */
     const uint8_t *address = (const uint8_t *)*rip; /* NOLINT(performance-no-int-to-ptr) */
     sgs_instruction crashed;
     if (!is_in_block || !sgs_decode(&crashed, address)) {
