@@ -113,6 +113,7 @@ void ruled(const uint8_t *secret, int which) {
     if (out[which]) sink = 1;
     if (parity(secret)) sink = 2;
     uint32_t low = secret[2];
+    __asm__("" : "+r"(low)); /* Or gcc for aarch64 keeps no copy of it. */
     sink = table[low];
 }
 void searched(const uint8_t *secret, const uint8_t *public) {

@@ -7,13 +7,13 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from sigscope.builders import artifact
 from sigscope.builders.options import BuildOptions
 from sigscope.builders.own.c_builder import cmake_targets
 from sigscope.builders.own.choice import AmbiguousBuildError
 from sigscope.builders.own.debug_flags import InstrumentedError, is_optimised
-from sigscope.builders.plan import plan_build
 from sigscope.host import notices
 from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError
@@ -55,6 +55,17 @@ class _WorkingBuild:
 
 
 @dataclass(frozen=True)
+class _Choices:
+    added_keys: dict[str, Keys]
+    """For each target that a build gives, by its name."""
+    is_unoptimised: bool = False
+
+    @classmethod
+    def among(cls, key: str, values: Sequence[str]) -> Self:
+        return cls({name: {key: v} for name, v in zip(_short_names(values), values, strict=True)})
+
+
+@dataclass(frozen=True)
 class _Trials:
     root: Path
     options: BuildOptions
@@ -67,26 +78,21 @@ class _Trials:
         )
         return targets_of((ManifestFile(self.root / FILE_NAME, self.root, manifest),))[0]
 
-    def choices(self, keys: Keys) -> dict[str, Keys]:
-        """What to add to the keys for each target that they give. Raises SigscopeError."""
+    def choices(self, keys: Keys) -> _Choices:
+        """Raises SigscopeError."""
         notices.log.info(f"trying {', '.join(key_lines(keys))}")
         goals = cmake_targets(self.target(keys), self.options) if "cmake" in keys else []
         if len(goals) > 1:
-            return {
-                n: {"cmake.target": goal}
-                for n, goal in zip(_short_names(goals), goals, strict=True)
-            }
+            return _Choices.among("cmake.target", goals)
         try:
-            artifact.build(self.target(keys), self.options)
+            built = artifact.build(self.target(keys), self.options)
         except SigscopeError as error:
             if not isinstance(error.__cause__, AmbiguousBuildError):
                 raise
             if len(products := error.__cause__.products) < 2:
                 raise
-            return dict(
-                zip(_short_names(products), ({"product": p} for p in products), strict=True)
-            )
-        return {"": {}}
+            return _Choices.among("product", products)
+        return _Choices({"": {}}, is_unoptimised=not is_optimised(built.plan.flags))
 
     def of_folder(self, folder: Path) -> _WorkingBuild:
         """With its variants, but for their `directory`. Raises the first error."""
@@ -113,8 +119,9 @@ class _Trials:
                 except SigscopeError as error:
                     errors.append(error)
                     continue
-                way = _WorkingBuild(tool, {name: keys | own for name, own in found.items()}, below)
-                if len(found) > 1 or self._is_optimised(placed):
+                variants = {name: keys | own for name, own in found.added_keys.items()}
+                way = _WorkingBuild(tool, variants, below)
+                if not found.is_unoptimised:
                     return way
                 unoptimised.append(way)
             # A build that merely failed may choose another set than the folders below it.
@@ -123,9 +130,6 @@ class _Trials:
         if unoptimised:
             return unoptimised[0]
         raise errors[0]
-
-    def _is_optimised(self, keys: Keys) -> bool:
-        return is_optimised(plan_build(self.target(keys), self.options).flags)
 
     def _back_ends(self, folder: Path, tool: str, keys: Keys) -> dict[str, Keys]:
         """Those that build. A package's folders often share a Makefile, but not all its files."""
