@@ -179,6 +179,37 @@ static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
     return 1;
 }
 """
+BEHIND_HELD = r"""
+    static volatile uint32_t calls;
+    calls++;
+    if (!matches(input)) return;
+    if (calls > 1000000000)
+        sink = table[secret[0]]; /* LEAK: address */
+    volatile uint8_t other[32];
+    for (int i = 0; i < 32; i++) other[i] = input[31 - i];
+    if (matches(other))
+        sink = table[secret[1]]; /* LEAK: address */
+"""
+# No input moves these counters, or plants these secrets.
+RAISED_RARELY = r"""
+#define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
+    static volatile uint64_t sequence;
+    static volatile uint32_t low, high, sent, setting = 1;
+    static volatile uint8_t failures, first, second, third;
+    if (failures >= 5)
+        sink = table[secret[0]]; /* LEAK: address */
+    if (SQUARE(0) == 54321) failures++;
+    if (SQUARE(1) == 98769 && ++sequence >= 1ULL << 48)
+        sink = table[secret[1]]; /* LEAK: address */
+    if (SQUARE(2) == 12345 && (sent += 1400) > 1U << 30)
+        sink = table[secret[2]]; /* LEAK: address */
+    if (++low == 0 && ++high == 0)
+        sink = table[secret[3]]; /* LEAK: address */
+    sink = table[third]; /* LEAK: address */
+    third = second, second = first;
+    if (SQUARE(3) == 33333) first = secret[4];
+    if (!setting) sink = table[secret[5]];
+"""
 # Sound, if both tests of a value agree.
 ATTEMPT = r"""
 static SGS_NOINLINE uint32_t attempt(uint8_t *made, const uint8_t *secret) {
@@ -313,7 +344,11 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     assert found(outcome) == planted(folder / "kernel.c")
 
 
-@pytest.mark.parametrize("code", [COUNTED, IN_A_ROW, HELD], ids=["counted", "in a row", "held"])
+@pytest.mark.parametrize(
+    "code",
+    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY],
+    ids=["counted", "in a row", "held", "behind held", "raised rarely"],
+)
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     folder = kernel(tmp_path, code, prelude=MATCHES)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)

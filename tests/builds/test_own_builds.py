@@ -113,10 +113,33 @@ def test_several_sets_are_listed_and_init_drafts_each(tmp_path):
     assert (mark_of(f"{folder}:kat1"), mark_of(f"{folder}:kat5")) == (1, 5)
 
 
-@pytest.mark.parametrize("flag", ["-fsanitize=address", "--coverage"])
-def test_a_build_for_tests_gives_no_figures(tmp_path, flag):
-    folder = tree(tmp_path, PACKAGE | {"Makefile": f"CFLAGS = -O2 {flag}\ntoy.o:\n"})
+INSTRUMENTING = {
+    "cc": "--coverage -p -fprofile --profile --sanitize=undefined -Wp,-fsanitize=undefined",
+    "clang-19": "-fcs-profile-generate -fxray-instrument -fprofile-instr-generate",
+}
+
+
+@pytest.mark.parametrize(
+    ("cc", "flag"),
+    [
+        ("cc", "-fsanitize=address"),
+        *(
+            pytest.param(cc, flag, marks=pytest.mark.slow)
+            for cc, flags in INSTRUMENTING.items()
+            for flag in flags.split()
+        ),
+    ],
+)
+def test_a_build_for_tests_gives_no_figures(tmp_path, cc, flag):
+    need_tool(cc)
+    folder = tree(tmp_path, PACKAGE | {"Makefile": f"CC = {cc}\nCFLAGS = -O2 {flag}\ntoy.o:\n"})
     assert f"toy.c with {flag}" in refusal("bench", folder)
+
+
+def test_a_flag_that_only_the_named_compiler_knows(tmp_path):
+    need_tool("clang-19")
+    makefile = "CC = clang-19\nCFLAGS = -O2 -fno-slp-vectorize\ntoy.o:\n"
+    assert "clang" in build_of(tree(tmp_path, PACKAGE | {"Makefile": makefile})).compiler
 
 
 @pytest.mark.slow

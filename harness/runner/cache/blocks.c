@@ -208,6 +208,8 @@ const sgs_block *sgs_block_at(const uint8_t *address) {
             return block;
         }
     }
+    /* A call of a null pointer is to crash, but Zydis would only refuse it. */
+    (void)*(const volatile uint8_t *)address;
     sgs_instruction first;
     if (!sgs_decode(&first, address) || !can_follow(&first)) {
         return NULL;

@@ -39,6 +39,8 @@ bool sgs_receive(void *out, size_t size);
 /* Zeroed, page-aligned memory that is not the heap, with a guard page after its last page. */
 void *sgs_pages(size_t size);
 void sgs_release_pages(void *pages, size_t size);
+/* Zeroed memory that later copies of the process share. */
+void *sgs_shared_pages(size_t size);
 
 /* `clock` is a clockid_t. One that does not exist reads 0. */
 uint64_t sgs_ns_on(int clock);

@@ -1,11 +1,6 @@
-#define _GNU_SOURCE
 #include "branches.h"
 #include "findings.h"
 #include "runner.h"
-
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
 
 enum {
     MAX_BRANCHES = 1 << 16,
@@ -25,10 +20,7 @@ static struct {
 sgs_work_done *sgs_work;
 
 void sgs_branches_open(void) {
-    known = mmap(NULL, sizeof *known, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (known == MAP_FAILED) {
-        sgs_fail("cannot map shared memory: %s", strerror(errno));
-    }
+    known = sgs_shared_pages(sizeof *known);
     sgs_work = &known->work;
 }
 

@@ -18,13 +18,14 @@ typedef struct sgs_branch {
     uint64_t meetings; /* for which it must be held, to come to new code */
     uint8_t sides;     /* that it went, as bits */
     bool is_tried, opens_code, is_forced;
-    bool knows_counters; /* they were marked in its latest try */
-    bool is_unfinished;  /* of its detour, which may die at any time */
-    bool is_cut_short;   /* of the one that turned at the second half too */
+    uint8_t counter_round; /* of its latest try */
+    bool has_deferred;     /* holds within it, to its second try */
+    bool is_unfinished;    /* of its detour, which may die at any time */
+    bool is_cut_short;     /* of the one that turned at the second half too */
 } sgs_branch;
 
 typedef struct {
-    size_t tries[3]; /* of turns in calls, turns within detours and holds, so that none starves */
+    size_t tries[2][2];   /* by whether they hold and whether they nest, so that no kind starves */
     uint64_t followed[2]; /* instructions of this call's detours, by whether they are plain turns */
 } sgs_work_done;
 

@@ -18,6 +18,10 @@
 #include <unistd.h>
 
 enum { MAX_TRIES = 256 };
+/* Each counter that is found may guard a side that raises another. */
+enum { MAX_COUNTER_ROUNDS = 4 };
+/* For which a detour waits, if it has left a secret behind: as many as the search makes. */
+enum { MAX_LATER_CALLS = 4200 };
 /* In instructions: what any detour may spend in known code at a stretch, and in new code. */
 enum { LEAST_PATIENCE = 200000, LONGEST_DETOUR = 20000000 };
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
@@ -25,8 +29,10 @@ enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
 bool sgs_is_replaying, sgs_is_stepping;
-static bool is_copy, is_scout, seeks_inputs, seeks_counters, has_met_new_code;
-static bool has_split_comparisons, is_trying, is_past_second_half;
+static bool is_copy, is_scout, seeks_inputs, has_met_new_code, has_returned;
+static bool has_split_comparisons, is_trying, is_past_second_half, defers_holds;
+static uint8_t counter_round;
+static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code, depth_of_turn;
@@ -37,6 +43,7 @@ static uint64_t patience = LEAST_PATIENCE, longest = LEAST_PATIENCE;
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
     sgs_branches_open();
+    sgs_kept_state_open();
 }
 
 static bool awaits_second_half(void) {
@@ -49,32 +56,36 @@ void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped) {
         detour->second_half = instruction;
         return;
     }
-    if (detour ? !is_trying || !is_in_new_block || !detour->opens_code : is_trying) {
+    if (detour ? !is_trying || !is_in_new_code || !detour->opens_code : is_trying) {
         return;
     }
-    sgs_branch *noted = sgs_note_branch(instruction, SGS_TURN, detour);
-    if (!noted || noted->within != detour) {
-        return;
+    /* Known code that new code calls, such as a comparison, matters only for where it leads. */
+    if (!detour || is_in_new_block) {
+        sgs_branch *noted = sgs_note_branch(instruction, SGS_TURN, detour);
+        if (!noted || noted->within != detour) {
+            return;
+        }
+        is_jump &= !noted->sides;
+        noted->sides |= has_jumped ? 2 : 1;
     }
-    if (is_jump && !noted->sides) {
+    if (is_jump) {
         sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
         sgs_note_branch(instruction, SGS_HOLD_TAKEN, detour);
     }
-    noted->sides |= has_jumped ? 2 : 1;
 }
 
 static size_t *tries_like(const sgs_branch *each) {
-    return &sgs_work->tries[each->way != SGS_TURN ? 2 : each->within != NULL];
+    return &sgs_work->tries[each->way != SGS_TURN][each->within != NULL];
 }
 
 static bool is_untried(const sgs_branch *each) {
     return each->sides != BOTH_SIDES && !each->is_tried;
 }
 
-/* A try that had no counters marked did not see the branches that they steer behind it. */
+/* An earlier try did not see the branches behind it that the newest counters steer. */
 static bool awaits_try(const sgs_branch *each) {
     return is_untried(each) ? *tries_like(each) < MAX_TRIES
-                            : seeks_counters && each->opens_code && !each->knows_counters;
+                            : each->opens_code && each->counter_round < counter_round;
 }
 
 static bool awaits_forcing(const sgs_branch *each) {
@@ -125,11 +136,20 @@ static bool start_detour(sgs_branch *from) {
 }
 
 static bool try_other_side(sgs_branch *met) {
+    if (defers_holds && met->way != SGS_TURN) {
+        detour->has_deferred = true;
+        return false;
+    }
     *tries_like(met) += !met->is_tried;
     met->is_tried = true;
-    met->knows_counters = seeks_counters;
-    if (start_detour(met)) {
-        return true;
+    met->counter_round = counter_round;
+    met->has_deferred = false;
+    /* The holds within it wait for a second try, or its own path would count as their find. */
+    for (int pass = 0; pass <= met->has_deferred; pass++) {
+        if (start_detour(met)) {
+            defers_holds = pass == 0;
+            return true;
+        }
     }
     if (!detour && !any_branch(awaits_try)) {
         _exit(0);
@@ -192,7 +212,7 @@ bool sgs_turns_at(uintptr_t instruction) {
 
 static bool is_holding(void) {
     return detour && detour->way != SGS_TURN &&
-           (is_scout ? !detour->opens_code : meetings < detour->meetings);
+           (!detour->opens_code || meetings < detour->meetings);
 }
 
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
@@ -238,6 +258,7 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
 void sgs_note_return(void) {
     if (detour) {
         detour->is_unfinished = false;
+        has_returned = true;
     }
     if (is_scout) {
         sgs_end_if_detour();
@@ -253,6 +274,9 @@ void sgs_end_if_detour(void) {
     if (detour && !is_scout) {
         sgs_rules_report();
         sgs_report_marks();
+    }
+    if (detour && is_scout && detour->opens_code) {
+        sgs_note_raised_words(before_scouted_call, has_returned);
     }
     if (detour) {
         _exit(0);
@@ -322,7 +346,7 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
 /* A copy notes the branches that the marked values steer. Another tries their other sides. */
 static void scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
     if (start_copy()) {
-        seeks_inputs = !seeks_counters;
+        seeks_inputs = !counter_round;
         sgs_rules_open(round->target,
                        (sgs_observer){forget_secret, seeks_inputs ? follow : forget});
         call(argument);
@@ -335,21 +359,24 @@ static void scout_call(const sgs_round *round, void (*call)(void *), void *argum
 
 static void scout(const sgs_round *round, void (*call)(void *), void *argument) {
     const bool holds_secret = sgs_tracker_kept_secrets(round) > 0;
-    bool changes = false;
+    bool changes = false, has_counters = false;
     is_scout = true;
     sgs_is_replaying = false;
     sgs_tracker_forget();
     sgs_rules_open(round->target, (sgs_observer){forget_secret, forget});
-    const sgs_state *first = sgs_state_now();
+    const sgs_state *first = before_scouted_call = sgs_state_now();
     scout_call(round, call, argument);
     if (sgs_state_has_changed(first, true)) {
         const sgs_state *second = sgs_state_now();
         call(argument);
-        seeks_counters = sgs_each_counter(first, second, follow);
-        changes = seeks_counters || sgs_state_has_changed(second, false);
+        has_counters = sgs_each_counter(first, second, follow);
+        changes = has_counters || sgs_state_has_changed(second, false);
     }
-    if (seeks_counters) {
+    has_counters |= sgs_each_new_rare_counter(follow);
+    while (has_counters && counter_round++ < MAX_COUNTER_ROUNDS) {
+        before_scouted_call = sgs_state_now();
         scout_call(round, call, argument);
+        has_counters = sgs_each_new_rare_counter(follow);
     }
     sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
 }
@@ -361,10 +388,14 @@ static void force_sides(const sgs_round *round, void (*call)(void *), void *argu
     sgs_work->followed[false] = sgs_work->followed[true] = 0;
     sgs_is_stepping = true;
     call(argument);
-    if (has_met_new_code &&
-        (sgs_state_has_changed(before, false) || sgs_tracker_kept_secrets(round) > kept_before)) {
+    bool goes_on = has_met_new_code && (sgs_state_has_changed(before, false) ||
+                                        sgs_tracker_kept_secrets(round) > kept_before);
+    for (unsigned later = 1; goes_on && later <= MAX_LATER_CALLS; later++) {
         detour->is_unfinished = true;
         call(argument);
+        /* To count them is slow, so it is done at powers of two. */
+        goes_on = later & (later - 1) || sgs_tracker_kept_secrets(round) > kept_before;
+        detour->is_unfinished = goes_on;
     }
     sgs_end_if_detour();
 }

@@ -13,6 +13,24 @@ struct sgs_state {
     const uint8_t *copies[MAX_REGIONS];
 };
 
+/* A counter's step may be the length of a message. Few words of a digest move as little. */
+enum { LARGEST_STEP = 1 << 17, MAX_RAISED = 1 << 20, PAGE_BYTES = 4096 };
+
+typedef struct {
+    const sgs_region *region;
+    uint32_t at, size, before;
+} raised_word;
+
+/* All copies of the process share it. */
+static struct {
+    size_t count;
+    raised_word words[MAX_RAISED];
+} *raised;
+
+void sgs_kept_state_open(void) {
+    raised = sgs_shared_pages(sizeof *raised);
+}
+
 const sgs_state *sgs_state_now(void) {
     sgs_state *state = sgs_pages(sizeof *state);
     state->count = sgs_tracker_regions(state->regions, MAX_REGIONS);
@@ -53,6 +71,61 @@ bool sgs_each_counter(const sgs_state *first, const sgs_state *second,
                       COUNTER_BYTES - (uintptr_t)(two->bytes + at) % COUNTER_BYTES);
                 any = true;
             }
+        }
+    }
+    return any;
+}
+
+/* A region may end within its last word. */
+static uint32_t word_at(const uint8_t *bytes, size_t size) {
+    uint32_t word = 0;
+    memcpy(&word, bytes, size);
+    return word;
+}
+
+/* A narrower counter may lie anywhere in its word. */
+static uint32_t step_between(uint32_t before, uint32_t now) {
+    uint32_t step = now > before ? now - before : before - now;
+    while (step && step % 256 == 0) {
+        step /= 256;
+    }
+    return step;
+}
+
+static void note_raised(const sgs_region *region, const uint8_t *copy, uint32_t at, uint32_t end,
+                        uint32_t largest_step) {
+    for (; at < end && raised->count < MAX_RAISED; at += COUNTER_BYTES) {
+        const uint32_t size = end - at < COUNTER_BYTES ? end - at : COUNTER_BYTES;
+        const uint32_t before = word_at(copy + at, size);
+        const uint32_t step = step_between(before, word_at(region->bytes + at, size));
+        if (step && step <= largest_step) {
+            raised->words[raised->count++] = (raised_word){region, at, size, before};
+        }
+    }
+}
+
+void sgs_note_raised_words(const sgs_state *since, bool has_returned) {
+    for (size_t i = 0; i < since->count; i++) {
+        const sgs_region *region = &since->regions[i];
+        const uint32_t size = (uint32_t)size_left(region);
+        for (uint32_t at = 0; at < size; at += PAGE_BYTES) {
+            const uint32_t end = size - at < PAGE_BYTES ? size : at + PAGE_BYTES;
+            if (memcmp(region->bytes + at, since->copies[i] + at, end - at) != 0) {
+                note_raised(region, since->copies[i], at, end, has_returned ? LARGEST_STEP : 1);
+            }
+        }
+    }
+}
+
+bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size)) {
+    bool any = false;
+    for (; raised->count > 0; raised->count--) {
+        const raised_word word = raised->words[raised->count - 1];
+        uint8_t *bytes = word.region->bytes + word.at;
+        if (word.at + word.size <= size_left(word.region) &&
+            word_at(bytes, word.size) == word.before && !sgs_tracker_any_secret(bytes, word.size)) {
+            visit(bytes, word.size);
+            any = true;
         }
     }
     return any;

@@ -6,6 +6,9 @@
 
 typedef struct sgs_state sgs_state;
 
+/* Before any process is copied. */
+void sgs_kept_state_open(void);
+
 /* A copy, which is never freed. */
 const sgs_state *sgs_state_now(void);
 bool sgs_state_has_changed(const sgs_state *since, bool with_heap);
@@ -13,6 +16,13 @@ bool sgs_state_has_changed(const sgs_state *since, bool with_heap);
  * nothing has. */
 bool sgs_each_counter(const sgs_state *first, const sgs_state *second,
                       void (*visit)(uint8_t *bytes, size_t size));
+
+/* Some counters move only on a side that no input takes. So a copy that took one notes the words
+ * that have moved a little. Unless its call `has_returned`, only a step of 1 counts. */
+void sgs_note_raised_words(const sgs_state *since, bool has_returned);
+/* After the same call as inputs make it: visits those that it left alone, and that were not visited
+ * before. False if there are none. */
+bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size));
 
 /* After each audited call. Each argument `weigh` has the number of one, from 1, that the event
  * "kept" is to follow. */

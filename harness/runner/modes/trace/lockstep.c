@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -82,10 +81,7 @@ uint64_t sgs_lockstep_fork(uint64_t first, size_t count) {
     if (has_other_threads()) {
         sgs_refuse("starts a thread or a process");
     }
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) {
-        sgs_fail("cannot map shared memory: %s", strerror(errno));
-    }
+    shared = sgs_shared_pages(sizeof *shared);
     for (follower_count = 0; follower_count < count; follower_count++) {
         const size_t i = follower_count;
         int ends[2];

@@ -76,9 +76,12 @@ def _with_named_compiler(toolchain: Toolchain, names: Collection[str]) -> Toolch
 
 
 def _overrides(target: Target, toolchain: Toolchain, build: OwnBuild) -> Overrides:
-    """A first run shows which compiler the build asks for."""
-    done = run_build(target.root, build, Overrides.of(toolchain, build.added))
-    return Overrides.of(_with_named_compiler(toolchain, done.asked_for), build.added)
+    """A first run shows which compiler the build asks for, even if it fails for want of that."""
+    try:
+        asked_for = run_build(target.root, build, Overrides.of(toolchain, build.added)).asked_for
+    except CommandError as error:
+        asked_for = error.asked_for
+    return Overrides.of(_with_named_compiler(toolchain, asked_for), build.added)
 
 
 def _from_database(target: Target, toolchain: Toolchain, build: OwnBuild) -> Code:

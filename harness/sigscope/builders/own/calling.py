@@ -35,6 +35,8 @@ class CommandError(BuildError):
         self.status, self.tool = status, tool
         self.advice = ""
         """What to do, where the log does not show it."""
+        self.asked_for: set[str] = set()
+        """The names by which it had called its C compiler."""
 
 
 def once(function: Callable[..., Outcome]) -> Callable[..., Outcome]:

@@ -1,20 +1,21 @@
 """Tells a build for tests or debugging from the one that a project ships."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from sigscope.builders.header import ApiError
 from sigscope.targets.units import Unit
 
-_INSTRUMENTING = (
-    "-fsanitize=",
-    "-fsanitize-coverage=",
-    "--coverage",
-    "-coverage",
-    "-fprofile-arcs",
-    "-fprofile-generate",
-    "-fprofile-instr-generate",
-    "-finstrument-functions",
-    "-pg",
+# gcc takes --name for -fname, and hands what follows -Wp, to the compiler proper.
+_INSTRUMENTING = re.compile(
+    r"""(-Wp,(.*,)?)? (
+        -pg? | --?coverage | (-f|--) (
+            sanitize(-coverage)?=.+ | (condition|path)-coverage
+            | profile(-arcs)? | (cs-)?profile-(instr-)?generate(=.*)? | memory-profile(=.*)?
+            | instrument-function(s|s-once|s-after-inlining|-entry-bare) | xray-instrument
+        )
+    ) (,.*)?""",
+    re.VERBOSE,
 )
 
 
@@ -30,7 +31,7 @@ def refuse_instrumented(units: Iterable[Unit], asked: Sequence[str]) -> None:
     """`asked` are the flags of the manifest and the command line."""
     for unit in units:
         for flag in unit.settings.flags:
-            if flag.startswith(_INSTRUMENTING) and flag not in asked:
+            if _INSTRUMENTING.fullmatch(flag) and flag not in asked:
                 raise InstrumentedError(
                     f"its build compiles {unit.source.name} with {flag}, which changes the code's "
                     "speed, memory and branches. Choose a build without it through `target`, "

@@ -153,7 +153,8 @@ class _CleanBuild:
             with stand_in.serving(make_flags) as compilers:
                 for command in _commands(build, workspace, self.out):
                     run_in(workspace, source, command, compilers | flags, build.tool)
-        except CommandError:
+        except CommandError as error:
+            error.asked_for = stand_in.asked_for
             if stand_in.has_skipped_kats and not make_flags:  # A later step may need them.
                 self._skips_kats = False
                 return self._attempt()

@@ -168,17 +168,18 @@ class StandIn:
         is_the_users = self._workspace.is_the_users(source)
         settings = Settings(flags=tuple(flags)) + line.settings
         unit = self._overrides.unit(source, settings, cwd, is_the_users=is_the_users)
+        asked_for = [name] if is_the_users and "++" not in name else []
         try:
             made = compile_unit(self._compiler, unit)
         except BuildError as error:
             if not _is_test_program(source):
+                self.asked_for.update(asked_for)
                 self.ledger.failures[source] = error.log
                 raise
             return compile_unit(self._compiler, Unit(cached_text("empty.c", ""), Settings()))
         self.ledger.add_object(unit, made)
         self.ledger.add_inputs(unit, made, self._workspace)
-        if is_the_users and "++" not in name:
-            self.asked_for.add(name)
+        self.asked_for.update(asked_for)
         return made
 
     def _deliver(self, line: CommandLine, objects: dict[str, Path], cwd: Path) -> None:
