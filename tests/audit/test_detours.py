@@ -182,6 +182,11 @@ static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
 BEHIND_HELD = r"""
     static volatile uint32_t calls;
     calls++;
+    const volatile int has_matched = matches(input), has_too = matches(input);
+    if (calls == 1U << 31 && has_matched)
+        sink = table[secret[2]]; /* LEAK: address */
+    if (has_too && has_matched)
+        sink = table[secret[3]]; /* LEAK: address */
     if (!matches(input)) return;
     if (calls > 1000000000)
         sink = table[secret[0]]; /* LEAK: address */
@@ -399,8 +404,9 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
     folder = kernel(tmp_path, PLANTED_EARLY)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.05)
     assert found(outcome) == planted(folder / "kernel.c")
-    # A core's first gap is the time of its other instructions.
-    assert outcome.coverage.gaps[bool(where) :] == []
+    # A core's first gap is the time of its other instructions. One side's secret stays for good.
+    [gap] = outcome.coverage.gaps[bool(where) :]
+    assert gap.startswith("the end of a side")
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "detours.h"
 #include "branches.h"
+#include "compared.h"
 #include "findings.h"
 #include "kept_state.h"
 #include "native_marks.h"
@@ -29,13 +30,13 @@ enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
 bool sgs_is_replaying, sgs_is_stepping;
-static bool is_copy, is_scout, seeks_inputs, has_met_new_code, has_returned;
+static bool is_copy, is_scout, seeks_inputs, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, defers_holds;
 static uint8_t counter_round;
 static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block;
-static size_t depth_of_new_code, depth_of_turn;
+static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
 static uint64_t detour_instructions, since_new_code, meetings;
 /* In instructions: of known code at a stretch, and in all. */
 static uint64_t patience = LEAST_PATIENCE, longest = LEAST_PATIENCE;
@@ -51,7 +52,8 @@ static bool awaits_second_half(void) {
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
-void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped) {
+void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped) {
+    depth_of_steering = depth;
     if (detour && is_trying && awaits_second_half()) {
         detour->second_half = instruction;
         return;
@@ -71,6 +73,16 @@ void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped) {
     if (is_jump) {
         sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
         sgs_note_branch(instruction, SGS_HOLD_TAKEN, detour);
+    }
+}
+
+/* No bit flows into a status, but the branches that chose it may have gone another way. */
+void sgs_note_result(size_t depth, const uint64_t *result) {
+    if (is_trying && depth < depth_of_steering) {
+        depth_of_steering = depth;
+        if (!sgs_tracker_is_address(*result)) {
+            sgs_tracker_set(result, sizeof(uint32_t), true);
+        }
     }
 }
 
@@ -258,7 +270,6 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
 void sgs_note_return(void) {
     if (detour) {
         detour->is_unfinished = false;
-        has_returned = true;
     }
     if (is_scout) {
         sgs_end_if_detour();
@@ -276,7 +287,7 @@ void sgs_end_if_detour(void) {
         sgs_report_marks();
     }
     if (detour && is_scout && detour->opens_code) {
-        sgs_note_raised_words(before_scouted_call, has_returned);
+        sgs_note_raised_words(before_scouted_call);
     }
     if (detour) {
         _exit(0);

@@ -5,7 +5,7 @@
  * A scout, which is a copy of the process, repeats a call to find such branches. At each, a further
  * copy takes the other side: a detour. If no tracked call took that side, or it comes to code that
  * never ran, the call is tracked once more and the detour is taken with its secrets. It reports
- * from there to the end of the call, and through one more call if it has left a state behind. The
+ * from there to the end of the call, and through later calls if it has left a state behind. The
  * detours of a call share as many instructions of known code as the option `following` says. Such a
  * branch in the new code of a detour has a detour of its own, within the first.
  *
@@ -40,13 +40,15 @@ bool sgs_marks_inputs(void);
 void sgs_report_untaken(void);
 
 /* After a conditional branch of the target's that the shadow steers, or a choice that is no jump.
- */
-void sgs_note_side(uintptr_t instruction, bool is_jump, bool has_jumped);
+ * `depth` counts the calls in progress, tail calls too. */
+void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped);
+/* After a function has returned to this depth, while stepping. `result` is its register. */
+void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
 /* The same, for a jump at which sgs_turns_at() was false. */
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped);
-/* On a detour, before some instructions run. `depth` counts the calls in progress, tail calls too.
+/* On a detour, before some instructions run.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);
 /* After a turn that no tracked call made. It counts as new code, wherever it leads. */

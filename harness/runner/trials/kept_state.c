@@ -92,26 +92,25 @@ static uint32_t step_between(uint32_t before, uint32_t now) {
     return step;
 }
 
-static void note_raised(const sgs_region *region, const uint8_t *copy, uint32_t at, uint32_t end,
-                        uint32_t largest_step) {
+static void note_raised(const sgs_region *region, const uint8_t *copy, uint32_t at, uint32_t end) {
     for (; at < end && raised->count < MAX_RAISED; at += COUNTER_BYTES) {
         const uint32_t size = end - at < COUNTER_BYTES ? end - at : COUNTER_BYTES;
         const uint32_t before = word_at(copy + at, size);
         const uint32_t step = step_between(before, word_at(region->bytes + at, size));
-        if (step && step <= largest_step) {
+        if (step && step <= LARGEST_STEP) {
             raised->words[raised->count++] = (raised_word){region, at, size, before};
         }
     }
 }
 
-void sgs_note_raised_words(const sgs_state *since, bool has_returned) {
+void sgs_note_raised_words(const sgs_state *since) {
     for (size_t i = 0; i < since->count; i++) {
         const sgs_region *region = &since->regions[i];
         const uint32_t size = (uint32_t)size_left(region);
         for (uint32_t at = 0; at < size; at += PAGE_BYTES) {
             const uint32_t end = size - at < PAGE_BYTES ? size : at + PAGE_BYTES;
             if (memcmp(region->bytes + at, since->copies[i] + at, end - at) != 0) {
-                note_raised(region, since->copies[i], at, end, has_returned ? LARGEST_STEP : 1);
+                note_raised(region, since->copies[i], at, end);
             }
         }
     }

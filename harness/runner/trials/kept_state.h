@@ -18,8 +18,8 @@ bool sgs_each_counter(const sgs_state *first, const sgs_state *second,
                       void (*visit)(uint8_t *bytes, size_t size));
 
 /* Some counters move only on a side that no input takes. So a copy that took one notes the words
- * that have moved a little. Unless its call `has_returned`, only a step of 1 counts. */
-void sgs_note_raised_words(const sgs_state *since, bool has_returned);
+ * that have moved a little. */
+void sgs_note_raised_words(const sgs_state *since);
 /* After the same call as inputs make it: visits those that it left alone, and that were not visited
  * before. False if there are none. */
 bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size));

@@ -4,6 +4,7 @@
 #include "effect.h"
 #include "machine.h"
 #include "record.h"
+#include "walk.h"
 
 enum { CF = 0x1, PF = 0x4, ZF = 0x40, SF = 0x80, OF = 0x800 };
 enum { IF_CARRY = 2, BOTH_OUTCOMES = 3 };
@@ -61,7 +62,8 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     const bool is_clamp =
         !selection->has_met_secret && offers_marked_value(selection, block, record);
     if (is_one_sided && !is_clamp && sgs_shadow->flags & selection->flags) {
-        sgs_note_side((uintptr_t)block->address, false, record[selection->word] & 1);
+        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false,
+                      record[selection->word] & 1);
     }
 }
 

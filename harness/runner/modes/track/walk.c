@@ -216,7 +216,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, true, next != known->end);
+        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, true, next != known->end);
     }
     sgs_is_steered = false;
     sgs_calls->previous = block;
@@ -224,6 +224,9 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         push(block->last, known->end);
     } else if (block->depth_change < 0) {
         return_to(next);
+        if (sgs_is_stepping) {
+            sgs_note_result(sgs_calls->depth, &SGS_TARGET(RAX));
+        }
     } else if (block->jumps_by_register) {
         sgs_calls->depth -= sgs_calls_left(block, next, sgs_calls->depth, call_at);
     }

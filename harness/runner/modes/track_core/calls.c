@@ -143,6 +143,7 @@ void sgs_calls_return_to(uint32_t address) {
         depth = frames[i - 1].back == address ? i - 1 : depth;
         if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp) {
             sgs_wipe_stack_below(sp);
+            sgs_note_result(depth, register_at(result_register()));
         }
     }
     while (ruled_depth > 0 && ruled[ruled_depth - 1].back == address &&

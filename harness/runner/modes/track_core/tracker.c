@@ -204,7 +204,8 @@ static void after_instruction(uint32_t next) {
     /* A second test of a forced value is no second half of its comparison. */
     if (wanted & SIDE_STEERED && !sgs_is_clamp(choice) &&
         (was_new_block || !sgs_repeats_forced_comparison(previous, here))) {
-        sgs_note_side(reported(here), is_jump(choice), sgs_side_of(choice, has_jumped));
+        sgs_note_side(reported(here), sgs_calls_depth(), is_jump(choice),
+                      sgs_side_of(choice, has_jumped));
     }
     if (!turns_before_running(choice)) {
         offer_turn(choice, has_jumped);
