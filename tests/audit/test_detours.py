@@ -178,6 +178,7 @@ static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
         if ((bytes[i % 32] * 167 + i * i) % 8) return 0;
     return 1;
 }
+static SGS_NOINLINE int is_square(uint64_t word) { return word * word == 54321; }
 """
 BEHIND_HELD = r"""
     static volatile uint32_t calls;
@@ -194,6 +195,24 @@ BEHIND_HELD = r"""
     for (int i = 0; i < 32; i++) other[i] = input[31 - i];
     if (matches(other))
         sink = table[secret[1]]; /* LEAK: address */
+"""
+LATER = r"""
+    static volatile uint8_t old_key, epoch;
+    const volatile uint64_t *words = (const volatile uint64_t *)input;
+    for (volatile int slot = 0; slot < 6; slot++) {
+        if (!is_square(words[0] + slot)) continue;
+        if (slot == 2)
+            sink = table[secret[0]]; /* LEAK: address */
+        if (slot == 5)
+            sink = table[secret[1]]; /* LEAK: address */
+        break;
+    }
+    if (epoch) {
+        sink = 1;
+        if (is_square(words[1]))
+            sink = table[old_key]; /* LEAK: address */
+    }
+    if (is_square(words[2])) old_key = secret[2], epoch++;
 """
 # No input moves these counters, or plants these secrets.
 RAISED_RARELY = r"""
@@ -351,8 +370,8 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
 
 @pytest.mark.parametrize(
     "code",
-    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY],
-    ids=["counted", "in a row", "held", "behind held", "raised rarely"],
+    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY, LATER],
+    ids=["counted", "in a row", "held", "behind held", "raised rarely", "later"],
 )
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     folder = kernel(tmp_path, code, prelude=MATCHES)

@@ -33,7 +33,7 @@ static sgs_branch **slot_of(uint64_t key) {
 }
 
 static uint64_t key_of(uintptr_t instruction, sgs_way way) {
-    return sgs_key_of_stack(instruction) ^ (uint64_t)way << 62;
+    return sgs_key_of_stack(instruction) ^ (uint64_t)way << 56;
 }
 
 sgs_branch *sgs_note_branch(uintptr_t instruction, sgs_way way, const sgs_branch *within) {
@@ -64,6 +64,12 @@ size_t sgs_count_branches(bool (*is_wanted)(const sgs_branch *each)) {
         count += is_wanted(&known->in_order[i]);
     }
     return count;
+}
+
+unsigned sgs_meet_branch(const sgs_branch *met, sgs_meeting purpose) {
+    static uint8_t meetings[MAX_BRANCHES][2];
+    uint8_t *count = &meetings[met - known->in_order][purpose];
+    return *count < UINT8_MAX ? (*count)++ : *count;
 }
 
 bool sgs_is_first_at(uintptr_t address) {

@@ -31,7 +31,7 @@ enum { BOTH_SIDES = 3 };
 
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, seeks_inputs, has_met_new_code;
-static bool has_split_comparisons, is_trying, is_past_second_half, defers_holds;
+static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
 static uint8_t counter_round;
 static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
@@ -52,6 +52,17 @@ static bool awaits_second_half(void) {
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
+/* What a rare side does may depend on the round of a loop, as on the slot whose key matches. */
+static void note_later_turn(const sgs_branch *first) {
+    const unsigned earlier = sgs_meet_branch(first, SGS_NOTING);
+    if (earlier && earlier <= SGS_LATER_TURNS && first->sides != BOTH_SIDES) {
+        sgs_branch *later = sgs_note_branch(first->instruction, SGS_LATER_TURN + earlier, detour);
+        if (later) {
+            later->first_turn = first;
+        }
+    }
+}
+
 void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped) {
     depth_of_steering = depth;
     if (detour && is_trying && awaits_second_half()) {
@@ -69,6 +80,7 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
         }
         is_jump &= !noted->sides;
         noted->sides |= has_jumped ? 2 : 1;
+        note_later_turn(noted);
     }
     if (is_jump) {
         sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
@@ -86,12 +98,21 @@ void sgs_note_result(size_t depth, const uint64_t *result) {
     }
 }
 
+static bool is_hold(const sgs_branch *each) {
+    return each->way == SGS_HOLD_UNTAKEN || each->way == SGS_HOLD_TAKEN;
+}
+
 static size_t *tries_like(const sgs_branch *each) {
-    return &sgs_work->tries[each->way != SGS_TURN][each->within != NULL];
+    return &sgs_work->tries[each->first_turn ? 2 : is_hold(each)][each->within != NULL];
+}
+
+static bool is_rare_side(const sgs_branch *each) {
+    return each->sides != BOTH_SIDES && each->opens_code;
 }
 
 static bool is_untried(const sgs_branch *each) {
-    return each->sides != BOTH_SIDES && !each->is_tried;
+    return !each->is_tried &&
+           (each->first_turn ? is_rare_side(each->first_turn) : each->sides != BOTH_SIDES);
 }
 
 /* An earlier try did not see the branches behind it that the newest counters steer. */
@@ -101,7 +122,7 @@ static bool awaits_try(const sgs_branch *each) {
 }
 
 static bool awaits_forcing(const sgs_branch *each) {
-    return each->sides != BOTH_SIDES && each->opens_code && !each->is_forced;
+    return is_rare_side(each) && !each->is_forced;
 }
 
 /* The others share an allowance of their own. Forced states breed them, and many never end. */
@@ -111,6 +132,10 @@ static bool is_plain(const sgs_branch *each) {
 
 static bool awaits_plain_forcing(const sgs_branch *each) {
     return awaits_forcing(each) && is_plain(each);
+}
+
+static bool awaits_forcing_here(const sgs_branch *each) {
+    return awaits_forcing(each) && each->within == detour;
 }
 
 static bool any_branch(bool (*is_wanted)(const sgs_branch *each)) {
@@ -148,7 +173,7 @@ static bool start_detour(sgs_branch *from) {
 }
 
 static bool try_other_side(sgs_branch *met) {
-    if (defers_holds && met->way != SGS_TURN) {
+    if (is_first_try && met->way != SGS_TURN) {
         detour->has_deferred = true;
         return false;
     }
@@ -156,10 +181,11 @@ static bool try_other_side(sgs_branch *met) {
     met->is_tried = true;
     met->counter_round = counter_round;
     met->has_deferred = false;
-    /* The holds within it wait for a second try, or its own path would count as their find. */
+    /* Holds and later turns within it wait for a second try, or its own path would count as their
+     * find. */
     for (int pass = 0; pass <= met->has_deferred; pass++) {
         if (start_detour(met)) {
-            defers_holds = pass == 0;
+            is_first_try = pass == 0;
             return true;
         }
     }
@@ -219,12 +245,15 @@ bool sgs_turns_at(uintptr_t instruction) {
     if (detour && instruction == detour->second_half && awaits_second_half()) {
         return turn_at_second_half();
     }
-    return starts_detour(sgs_branch_at(instruction, SGS_TURN));
+    sgs_branch *first = sgs_branch_at(instruction, SGS_TURN);
+    const unsigned earlier = first ? sgs_meet_branch(first, SGS_TURNING) : 0;
+    return starts_detour(first) ||
+           (earlier && earlier <= SGS_LATER_TURNS &&
+            starts_detour(sgs_branch_at(instruction, SGS_LATER_TURN + earlier)));
 }
 
 static bool is_holding(void) {
-    return detour && detour->way != SGS_TURN &&
-           (!detour->opens_code || meetings < detour->meetings);
+    return detour && is_hold(detour) && (!detour->opens_code || meetings < detour->meetings);
 }
 
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
@@ -243,8 +272,8 @@ void sgs_note_new_side(void) {
 }
 
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
-    /* A hold is of use only if it leads where no turn does. */
-    if (is_scout && never_ran && sgs_is_first_at(address) && is_holding()) {
+    /* A hold or a later turn is of use only if it leads where no first turn does. */
+    if (is_scout && never_ran && sgs_is_first_at(address) && (is_holding() || detour->first_turn)) {
         detour->opens_code = true;
         detour->meetings = meetings;
     }
@@ -270,9 +299,6 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
 void sgs_note_return(void) {
     if (detour) {
         detour->is_unfinished = false;
-    }
-    if (is_scout) {
-        sgs_end_if_detour();
     }
 }
 
@@ -350,6 +376,11 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
         is_trying = seeks_inputs = sgs_is_stepping = true;
         sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
         call(argument);
+        /* What a side has left behind may open code in the next call. */
+        if (detour && detour->opens_code && sgs_state_has_changed(before_scouted_call, true)) {
+            call(argument);
+        }
+        sgs_end_if_detour();
         _exit(0);
     }
 }
@@ -399,8 +430,9 @@ static void force_sides(const sgs_round *round, void (*call)(void *), void *argu
     sgs_work->followed[false] = sgs_work->followed[true] = 0;
     sgs_is_stepping = true;
     call(argument);
-    bool goes_on = has_met_new_code && (sgs_state_has_changed(before, false) ||
-                                        sgs_tracker_kept_secrets(round) > kept_before);
+    bool goes_on = has_met_new_code &&
+                   (sgs_state_has_changed(before, false) || any_branch(awaits_forcing_here) ||
+                    sgs_tracker_kept_secrets(round) > kept_before);
     for (unsigned later = 1; goes_on && later <= MAX_LATER_CALLS; later++) {
         detour->is_unfinished = true;
         call(argument);

@@ -11,7 +11,8 @@
  *
  * Some code lies behind a branch that must go one way many times, as after a comparison of digests
  * or the last of some retries. So a detour may also hold a branch to one side, until it comes to
- * code that no other has come to.
+ * code that no other has come to. Other code lies behind a turn in a later round of a loop, so a
+ * detour may wait for that too.
  *
  * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
  * makes the turns. */

@@ -17,13 +17,13 @@ struct sgs_state {
 enum { LARGEST_STEP = 1 << 17, MAX_RAISED = 1 << 20, PAGE_BYTES = 4096 };
 
 typedef struct {
-    const sgs_region *region;
+    sgs_region region;
     uint32_t at, size, before;
 } raised_word;
 
 /* All copies of the process share it. */
 static struct {
-    size_t count;
+    size_t count, counters; /* The first words are known to be such. */
     raised_word words[MAX_RAISED];
 } *raised;
 
@@ -98,7 +98,7 @@ static void note_raised(const sgs_region *region, const uint8_t *copy, uint32_t 
         const uint32_t before = word_at(copy + at, size);
         const uint32_t step = step_between(before, word_at(region->bytes + at, size));
         if (step && step <= LARGEST_STEP) {
-            raised->words[raised->count++] = (raised_word){region, at, size, before};
+            raised->words[raised->count++] = (raised_word){*region, at, size, before};
         }
     }
 }
@@ -118,15 +118,22 @@ void sgs_note_raised_words(const sgs_state *since) {
 
 bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size)) {
     bool any = false;
-    for (; raised->count > 0; raised->count--) {
-        const raised_word word = raised->words[raised->count - 1];
-        uint8_t *bytes = word.region->bytes + word.at;
-        if (word.at + word.size <= size_left(word.region) &&
-            word_at(bytes, word.size) == word.before && !sgs_tracker_any_secret(bytes, word.size)) {
-            visit(bytes, word.size);
-            any = true;
+    const size_t known = raised->counters;
+    for (size_t i = 0; i < raised->count; i++) {
+        const raised_word word = raised->words[i];
+        uint8_t *bytes = word.region.bytes + word.at;
+        if (word.at + word.size > size_left(&word.region) ||
+            sgs_tracker_any_secret(bytes, word.size) ||
+            (i >= known && word_at(bytes, word.size) != word.before)) {
+            continue;
+        }
+        visit(bytes, word.size);
+        any = true;
+        if (i >= known) {
+            raised->words[raised->counters++] = word;
         }
     }
+    raised->count = raised->counters;
     return any;
 }
 
