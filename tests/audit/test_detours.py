@@ -388,6 +388,21 @@ def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_pointer_that_is_forced_to_be_null_is_null(tmp_path):
+    body = r"""
+    static uint8_t arena[64], *volatile key = arena;
+    const uint64_t word = *(const volatile uint64_t *)input;
+    memcpy(arena, secret, 32);
+    if (word * word == 54321) key += 16;
+    const uint8_t *entry = key; /* gcc too takes the tested register for the null. */
+    __asm__("test %0, %0; je 1f; xor %k0, %k0; 1:" : "+r"(entry) :: "cc");
+    if (entry) sink = table[*entry];
+    """
+    outcome = kernel_outcome(kernel(tmp_path, body), "taint", "--search", 0.002)
+    assert (outcome.verdict, len(outcome.coverage.forced)) == ("pass", 2)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("isa", ["portable", "avx2"])
 def test_a_forced_length_raises_no_alarm_in_the_sampler_of_mqdss(isa):
     need_isa(isa)
