@@ -2,8 +2,8 @@
 #include "detours.h"
 #include "branches.h"
 #include "compared.h"
+#include "copies.h"
 #include "findings.h"
-#include "kept_state.h"
 #include "native_marks.h"
 #include "rules.h"
 #include "runner.h"
@@ -19,10 +19,6 @@
 #include <unistd.h>
 
 enum { MAX_TRIES = 256 };
-/* Each counter that is found may guard a side that raises another. */
-enum { MAX_COUNTER_ROUNDS = 4 };
-/* For which a detour waits, if it has left a secret behind: as many as the search makes. */
-enum { MAX_LATER_CALLS = 4200 };
 /* In instructions: what any detour may spend in known code at a stretch, and in new code. */
 enum { LEAST_PATIENCE = 200000, LONGEST_DETOUR = 20000000 };
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
@@ -30,7 +26,7 @@ enum { SECOND_HALF_WITHIN = 8 };
 enum { BOTH_SIDES = 3 };
 
 bool sgs_is_replaying, sgs_is_stepping;
-static bool is_copy, is_scout, seeks_inputs, has_met_new_code;
+static bool is_copy, is_scout, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
 static uint8_t counter_round;
 static const sgs_state *before_scouted_call;
@@ -142,9 +138,8 @@ static bool any_branch(bool (*is_wanted)(const sgs_branch *each)) {
     return sgs_count_branches(is_wanted) > 0;
 }
 
-/* True in the copy, and false once that has ended. fork() would run the target's handlers, and
- * wait for locks that its threads hold. */
-static bool start_copy(void) {
+/* fork() would run the target's handlers, and wait for locks that its threads hold. */
+bool sgs_start_copy(void) {
     const long copy = syscall(SYS_fork);
     if (copy < 0) {
         sgs_fail("cannot start a process: %s", strerror(errno));
@@ -163,7 +158,7 @@ static bool start_copy(void) {
 }
 
 static bool start_detour(sgs_branch *from) {
-    if (!start_copy()) {
+    if (!sgs_start_copy()) {
         return false;
     }
     detour = from;
@@ -224,7 +219,7 @@ static bool force_other_side(sgs_branch *met) {
 static bool turn_at_second_half(void) {
     const bool was_unfinished = detour->is_unfinished;
     is_past_second_half = true;
-    if (start_copy()) {
+    if (sgs_start_copy()) {
         return true;
     }
     detour->is_cut_short = detour->is_unfinished;
@@ -312,7 +307,7 @@ void sgs_end_if_detour(void) {
         sgs_rules_report();
         sgs_report_marks();
     }
-    if (detour && is_scout && detour->opens_code) {
+    if (is_scout && sgs_has_opened_code()) {
         sgs_note_raised_words(before_scouted_call);
     }
     if (detour) {
@@ -335,124 +330,32 @@ bool sgs_is_detour_or_scout(void) {
     return detour || is_scout;
 }
 
-/* In a scout the shadow marks no secrets, but the values whose branches are sought. Until there is
- * one, the call runs at the speed of the search. */
-static void follow(uint8_t *bytes, size_t size) {
-    sgs_tracker_set(bytes, size, true);
-    sgs_is_replaying = true;
-}
-
-bool sgs_marks_inputs(void) {
-    return seeks_inputs;
-}
-
-void sgs_note_inputs(const sgs_round *round) {
-    sgs_is_replaying |= seeks_inputs && sgs_option("varies", 0);
-    for (size_t i = 0; seeks_inputs && i < round->target->buffer_count; i++) {
-        if (sgs_among(round->step->reads, i)) {
-            follow(round->buffers[i].bytes, round->buffers[i].size);
-        }
-    }
-}
-
-static void forget(uint8_t *bytes, size_t size) {
-    sgs_tracker_set(bytes, size, false);
-}
-
-static void forget_secret(uint8_t *bytes, size_t size, size_t source, const void *site) {
-    (void)source, (void)site;
-    forget(bytes, size);
-}
-
-static void follow_secret(uint8_t *bytes, size_t size, size_t source, const void *site) {
-    (void)source, (void)site;
-    follow(bytes, size);
-}
-
-/* What steers a branch after a turn tells another rare condition from the test of a setting. So a
- * copy makes the tries, with every value marked whose branches are forced. */
-static void try_with_marks(const sgs_round *round, void (*call)(void *), void *argument) {
-    if (any_branch(awaits_try) && start_copy()) {
-        is_trying = seeks_inputs = sgs_is_stepping = true;
-        sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
-        call(argument);
-        /* What a side has left behind may open code in the next call. */
-        if (detour && detour->opens_code && sgs_state_has_changed(before_scouted_call, true)) {
-            call(argument);
-        }
-        sgs_end_if_detour();
-        _exit(0);
-    }
-}
-
-/* A copy notes the branches that the marked values steer. Another tries their other sides. */
-static void scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
-    if (start_copy()) {
-        seeks_inputs = !counter_round;
-        sgs_rules_open(round->target,
-                       (sgs_observer){forget_secret, seeks_inputs ? follow : forget});
-        call(argument);
-        _exit(0);
-    }
-    try_with_marks(round, call, argument);
-    sgs_is_replaying = false;
-    call(argument);
-}
-
-static void scout(const sgs_round *round, void (*call)(void *), void *argument) {
-    const bool holds_secret = sgs_tracker_kept_secrets(round) > 0;
-    bool changes = false, has_counters = false;
+void sgs_become_scout(void) {
     is_scout = true;
-    sgs_is_replaying = false;
-    sgs_tracker_forget();
-    sgs_rules_open(round->target, (sgs_observer){forget_secret, forget});
-    const sgs_state *first = before_scouted_call = sgs_state_now();
-    scout_call(round, call, argument);
-    if (sgs_state_has_changed(first, true)) {
-        const sgs_state *second = sgs_state_now();
-        call(argument);
-        has_counters = sgs_each_counter(first, second, follow);
-        changes = has_counters || sgs_state_has_changed(second, false);
-    }
-    has_counters |= sgs_each_new_rare_counter(follow);
-    while (has_counters && counter_round++ < MAX_COUNTER_ROUNDS) {
-        before_scouted_call = sgs_state_now();
-        scout_call(round, call, argument);
-        has_counters = sgs_each_new_rare_counter(follow);
-    }
-    sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
 }
 
-/* Each detour comes back here too, unless it is cut short. */
-static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
-    const sgs_state *before = sgs_state_now();
-    const size_t kept_before = sgs_tracker_kept_secrets(round);
+bool sgs_start_tries(const sgs_state *before, uint8_t rounds_of_counters) {
+    before_scouted_call = before;
+    counter_round = rounds_of_counters;
+    is_trying = any_branch(awaits_try) && sgs_start_copy();
+    return is_trying;
+}
+
+bool sgs_start_forcing(void) {
     sgs_work->followed[false] = sgs_work->followed[true] = 0;
-    sgs_is_stepping = true;
-    call(argument);
-    bool goes_on = has_met_new_code &&
-                   (sgs_state_has_changed(before, false) || any_branch(awaits_forcing_here) ||
-                    sgs_tracker_kept_secrets(round) > kept_before);
-    for (unsigned later = 1; goes_on && later <= MAX_LATER_CALLS; later++) {
-        detour->is_unfinished = true;
-        call(argument);
-        /* To count them is slow, so it is done at powers of two. */
-        goes_on = later & (later - 1) || sgs_tracker_kept_secrets(round) > kept_before;
-        detour->is_unfinished = goes_on;
-    }
-    sgs_end_if_detour();
+    return any_branch(awaits_forcing) && sgs_start_copy();
 }
 
-void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
-    if (start_copy()) {
-        scout(round, call, argument);
-        _exit(0);
-    }
-    /* In a copy too, so that the target's count of its calls stays true. */
-    if (any_branch(awaits_forcing) && start_copy()) {
-        force_sides(round, call, argument);
-        _exit(0);
-    }
+bool sgs_has_opened_code(void) {
+    return detour && (is_scout ? detour->opens_code : has_met_new_code);
+}
+
+bool sgs_has_sides_left(void) {
+    return any_branch(awaits_forcing_here);
+}
+
+void sgs_note_unfinished(void) {
+    detour->is_unfinished = true;
 }
 
 void sgs_report_untaken(void) {

@@ -28,15 +28,6 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
 
-/* `call` makes the audited call, and is repeated in copies. Findings on a detour come between the
- * events "detour", with the branch's `stack`, and "detour_ended", which says if it was `finished`.
- * "scouted" says whether the target `holds_secret` between calls, and whether its state
- * `changes` from one to the next. */
-void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
-/* Before each call. */
-void sgs_note_inputs(const sgs_round *round);
-/* Whether the shadow now marks the inputs, and should mark what sgs_varies() names. */
-bool sgs_marks_inputs(void);
 /* Sends "untaken" for each such branch whose other side is unexamined. */
 void sgs_report_untaken(void);
 

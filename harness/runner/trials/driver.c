@@ -5,6 +5,7 @@
  * are those of that one origin. */
 #include "compared.h"
 #include "detours.h"
+#include "exploring.h"
 #include "findings.h"
 #include "kept_state.h"
 #include "random.h"

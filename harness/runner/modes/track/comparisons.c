@@ -1,7 +1,7 @@
 #include "comparisons.h"
 #include "compared.h"
 #include "coverage.h"
-#include "detours.h"
+#include "exploring.h"
 #include "families.h"
 #include "machine.h"
 #include "operands.h"

@@ -11,6 +11,7 @@
 #include "coverage.h"
 #include "dead_stack.h"
 #include "detours.h"
+#include "exploring.h"
 #include "findings.h"
 #include "kept_outputs.h"
 #include "replay.h"

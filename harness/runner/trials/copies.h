@@ -1,0 +1,22 @@
+/* The copies of the process that exploring.c starts, and in which detours.c then makes its turns.
+ * Each function that starts one is true in the copy, and false once that has ended. */
+#ifndef SGS_COPIES_H
+#define SGS_COPIES_H
+
+#include "kept_state.h"
+
+bool sgs_start_copy(void);
+void sgs_become_scout(void);
+/* In a scout, if a side awaits its try. Each round marks more counters than the one before. */
+bool sgs_start_tries(const sgs_state *before, uint8_t rounds_of_counters);
+/* If a side awaits its detour with secrets. */
+bool sgs_start_forcing(void);
+
+/* Whether this is a detour that has come to new code. */
+bool sgs_has_opened_code(void);
+/* Whether sides within this detour are yet to be forced. */
+bool sgs_has_sides_left(void);
+/* Until its next call returns, this detour counts as cut short. */
+void sgs_note_unfinished(void);
+
+#endif

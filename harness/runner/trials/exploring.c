@@ -1,0 +1,139 @@
+#include "exploring.h"
+#include "copies.h"
+#include "detours.h"
+#include "rules.h"
+#include "runner.h"
+#include "tracker.h"
+
+#include <unistd.h>
+
+/* Each counter that is found may guard a side that raises another. */
+enum { MAX_COUNTER_ROUNDS = 4 };
+/* For which a detour waits, if it has left a secret behind: as many as the search makes. */
+enum { MAX_LATER_CALLS = 4200 };
+
+static bool seeks_inputs;
+
+/* In a scout the shadow marks no secrets, but the values whose branches are sought. Until there is
+ * one, the call runs at the speed of the search. */
+static void follow(uint8_t *bytes, size_t size) {
+    sgs_tracker_set(bytes, size, true);
+    sgs_is_replaying = true;
+}
+
+bool sgs_marks_inputs(void) {
+    return seeks_inputs;
+}
+
+void sgs_note_inputs(const sgs_round *round) {
+    sgs_is_replaying |= seeks_inputs && sgs_option("varies", 0);
+    for (size_t i = 0; seeks_inputs && i < round->target->buffer_count; i++) {
+        if (sgs_among(round->step->reads, i)) {
+            follow(round->buffers[i].bytes, round->buffers[i].size);
+        }
+    }
+}
+
+static void forget(uint8_t *bytes, size_t size) {
+    sgs_tracker_set(bytes, size, false);
+}
+
+static void forget_secret(uint8_t *bytes, size_t size, size_t source, const void *site) {
+    (void)source, (void)site;
+    forget(bytes, size);
+}
+
+static void follow_secret(uint8_t *bytes, size_t size, size_t source, const void *site) {
+    (void)source, (void)site;
+    follow(bytes, size);
+}
+
+/* What steers a branch after a turn tells another rare condition from the test of a setting. So a
+ * copy makes the tries, with every value marked whose branches are forced. */
+static void try_with_marks(const sgs_round *round, void (*call)(void *), void *argument,
+                           const sgs_state *before, uint8_t counter_round) {
+    if (sgs_start_tries(before, counter_round)) {
+        seeks_inputs = sgs_is_stepping = true;
+        sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
+        call(argument);
+        /* What a side has left behind may open code in the next call. */
+        if (sgs_has_opened_code() && sgs_state_has_changed(before, true)) {
+            call(argument);
+        }
+        sgs_end_if_detour();
+        _exit(0);
+    }
+}
+
+/* A copy notes the branches that the marked values steer. Another tries their other sides. Returns
+ * the state before the call. */
+static const sgs_state *scout_call(const sgs_round *round, void (*call)(void *), void *argument,
+                                   uint8_t counter_round) {
+    const sgs_state *before = sgs_state_now();
+    if (sgs_start_copy()) {
+        seeks_inputs = !counter_round;
+        sgs_rules_open(round->target,
+                       (sgs_observer){forget_secret, seeks_inputs ? follow : forget});
+        call(argument);
+        _exit(0);
+    }
+    try_with_marks(round, call, argument, before, counter_round);
+    sgs_is_replaying = false;
+    call(argument);
+    return before;
+}
+
+static void scout(const sgs_round *round, void (*call)(void *), void *argument) {
+    const bool holds_secret = sgs_tracker_kept_secrets(round) > 0;
+    bool changes = false, has_counters = false;
+    sgs_become_scout();
+    sgs_is_replaying = false;
+    sgs_tracker_forget();
+    sgs_rules_open(round->target, (sgs_observer){forget_secret, forget});
+    const sgs_state *first = scout_call(round, call, argument, 0);
+    if (sgs_state_has_changed(first, true)) {
+        const sgs_state *second = sgs_state_now();
+        call(argument);
+        has_counters = sgs_each_counter(first, second, follow);
+        changes = has_counters || sgs_state_has_changed(second, false);
+    }
+    has_counters |= sgs_each_new_rare_counter(follow);
+    for (uint8_t i = 1; has_counters && i <= MAX_COUNTER_ROUNDS; i++) {
+        scout_call(round, call, argument, i);
+        has_counters = sgs_each_new_rare_counter(follow);
+    }
+    sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
+}
+
+/* Each detour comes back here too, unless it is cut short. */
+static void force_sides(const sgs_round *round, void (*call)(void *), void *argument) {
+    const sgs_state *before = sgs_state_now();
+    const size_t kept_before = sgs_tracker_kept_secrets(round);
+    sgs_is_stepping = true;
+    call(argument);
+    bool goes_on =
+        sgs_has_opened_code() && (sgs_state_has_changed(before, false) || sgs_has_sides_left() ||
+                                  sgs_tracker_kept_secrets(round) > kept_before);
+    for (unsigned later = 1; goes_on && later <= MAX_LATER_CALLS; later++) {
+        sgs_note_unfinished();
+        call(argument);
+        /* To count them is slow, so it is done at powers of two. */
+        goes_on = later & (later - 1) || sgs_tracker_kept_secrets(round) > kept_before;
+    }
+    if (goes_on) {
+        sgs_note_unfinished();
+    }
+    sgs_end_if_detour();
+}
+
+void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument) {
+    if (sgs_start_copy()) {
+        scout(round, call, argument);
+        _exit(0);
+    }
+    /* In a copy too, so that the target's count of its calls stays true. */
+    if (sgs_start_forcing()) {
+        force_sides(round, call, argument);
+        _exit(0);
+    }
+}
