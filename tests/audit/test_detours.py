@@ -388,6 +388,19 @@ def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):
 
 
 @pytest.mark.slow
+def test_many_tests_of_a_counter_leave_tries_for_a_later_input(tmp_path):
+    body = "static volatile uint32_t errors;\n"
+    body += "".join(f"if (errors == {n}) sink = {n};\n" for n in range(1, 300))
+    body += "const uint64_t word = *(const volatile uint64_t *)(input + 8);\n"
+    body += "if (word * word == 98769) errors++;\n"
+    body += "if (input[0] == 0x42) {\nsink = 1;\nif (word * word == 54321)\n"
+    body += "sink = table[secret[0]]; /* LEAK: address */\n}"
+    folder = kernel(tmp_path, body)
+    outcome = kernel_outcome(folder, "taint", "--search", 0.01)
+    assert found(outcome) == planted(folder / "kernel.c")
+
+
+@pytest.mark.slow
 def test_a_pointer_that_is_forced_to_be_null_is_null(tmp_path):
     body = r"""
     static uint8_t arena[64], *volatile key = arena;

@@ -139,7 +139,7 @@ def test_a_build_for_tests_gives_no_figures(tmp_path, cc, flag):
 def test_a_flag_that_only_the_named_compiler_knows(tmp_path):
     need_tool("clang-19")
     makefile = "CC = clang-19\nCFLAGS = -O2 -fno-slp-vectorize\ntoy.o:\n"
-    assert "clang" in build_of(tree(tmp_path, PACKAGE | {"Makefile": makefile})).compiler
+    assert "clang" in build_of(tree(tmp_path, PACKAGE | {"Makefile": makefile})).cc
 
 
 @pytest.mark.slow

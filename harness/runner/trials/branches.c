@@ -18,6 +18,7 @@ static struct {
 } *known;
 
 sgs_work_done *sgs_work;
+uint8_t sgs_counter_round;
 
 void sgs_branches_open(void) {
     known = sgs_shared_pages(sizeof *known);
@@ -38,7 +39,11 @@ static uint64_t key_of(uintptr_t instruction, sgs_way way) {
 
 sgs_branch *sgs_note_branch(uintptr_t instruction, sgs_way way, const sgs_branch *within) {
     const uint64_t key = key_of(instruction, way);
-    const sgs_branch fresh = {.key = key, .within = within, .instruction = instruction, .way = way};
+    const sgs_branch fresh = {.key = key,
+                              .within = within,
+                              .instruction = instruction,
+                              .way = way,
+                              .needs_counters = sgs_counter_round > 0};
     sgs_branch **slot = slot_of(key);
     if (!*slot && known->count < MAX_BRANCHES) {
         *slot = &known->in_order[known->count++];

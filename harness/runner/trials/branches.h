@@ -8,8 +8,8 @@
 
 /* How a detour takes a branch: to its other side when it is first met, or to one side each time.
  * SGS_LATER_TURN + n is a turn after n meetings, from 1 to SGS_LATER_TURNS. */
-typedef enum { SGS_TURN, SGS_HOLD_UNTAKEN, SGS_HOLD_TAKEN, SGS_LATER_TURN } sgs_way;
-enum { SGS_LATER_TURNS = 15 };
+typedef unsigned sgs_way;
+enum { SGS_TURN, SGS_HOLD_UNTAKEN, SGS_HOLD_TAKEN, SGS_LATER_TURN, SGS_LATER_TURNS = 15 };
 
 /* An instruction, with one chain of callers, and a way to take it. */
 typedef struct sgs_branch {
@@ -20,7 +20,7 @@ typedef struct sgs_branch {
     sgs_way way;
     uint64_t meetings; /* for which it must be held, to come to new code */
     uint8_t sides;     /* that it went, as bits */
-    bool is_tried, opens_code, is_forced;
+    bool is_tried, opens_code, is_forced, needs_counters;
     uint8_t counter_round; /* of its latest try */
     bool has_deferred;     /* some tries within it, to its own second */
     bool is_unfinished;    /* of its detour, which may die at any time */
@@ -28,13 +28,16 @@ typedef struct sgs_branch {
 } sgs_branch;
 
 typedef struct {
-    /* Of turns, holds and later turns, by whether they nest, so that no kind starves. */
-    size_t tries[3][2];
+    /* Of turns, holds and later turns; by whether they nest, and whether they took counters to
+     * find. So no kind starves, as a library's many counts of references would have it. */
+    size_t tries[3][2][2];
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
 } sgs_work_done;
 
 extern sgs_work_done *sgs_work;
+/* Of a scout, which marks no counters in the first, and more in each later one. */
+extern uint8_t sgs_counter_round;
 
 void sgs_branches_open(void);
 

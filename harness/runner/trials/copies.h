@@ -7,8 +7,8 @@
 
 bool sgs_start_copy(void);
 void sgs_become_scout(void);
-/* In a scout, if a side awaits its try. Each round marks more counters than the one before. */
-bool sgs_start_tries(const sgs_state *before, uint8_t rounds_of_counters);
+/* In a scout, if a side awaits its try. */
+bool sgs_start_tries(const sgs_state *before);
 /* If a side awaits its detour with secrets. */
 bool sgs_start_forcing(void);
 

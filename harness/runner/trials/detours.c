@@ -28,7 +28,6 @@ enum { BOTH_SIDES = 3 };
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
-static uint8_t counter_round;
 static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block;
@@ -99,7 +98,8 @@ static bool is_hold(const sgs_branch *each) {
 }
 
 static size_t *tries_like(const sgs_branch *each) {
-    return &sgs_work->tries[each->first_turn ? 2 : is_hold(each)][each->within != NULL];
+    return &sgs_work->tries[each->first_turn ? 2 : is_hold(each)][each->within != NULL]
+                           [each->needs_counters];
 }
 
 static bool is_rare_side(const sgs_branch *each) {
@@ -114,7 +114,7 @@ static bool is_untried(const sgs_branch *each) {
 /* An earlier try did not see the branches behind it that the newest counters steer. */
 static bool awaits_try(const sgs_branch *each) {
     return is_untried(each) ? *tries_like(each) < MAX_TRIES
-                            : each->opens_code && each->counter_round < counter_round;
+                            : each->opens_code && each->counter_round < sgs_counter_round;
 }
 
 static bool awaits_forcing(const sgs_branch *each) {
@@ -174,7 +174,7 @@ static bool try_other_side(sgs_branch *met) {
     }
     *tries_like(met) += !met->is_tried;
     met->is_tried = true;
-    met->counter_round = counter_round;
+    met->counter_round = sgs_counter_round;
     met->has_deferred = false;
     /* Holds and later turns within it wait for a second try, or its own path would count as their
      * find. */
@@ -334,9 +334,8 @@ void sgs_become_scout(void) {
     is_scout = true;
 }
 
-bool sgs_start_tries(const sgs_state *before, uint8_t rounds_of_counters) {
+bool sgs_start_tries(const sgs_state *before) {
     before_scouted_call = before;
-    counter_round = rounds_of_counters;
     is_trying = any_branch(awaits_try) && sgs_start_copy();
     return is_trying;
 }

@@ -1,4 +1,5 @@
 #include "exploring.h"
+#include "branches.h"
 #include "copies.h"
 #include "detours.h"
 #include "rules.h"
@@ -51,8 +52,8 @@ static void follow_secret(uint8_t *bytes, size_t size, size_t source, const void
 /* What steers a branch after a turn tells another rare condition from the test of a setting. So a
  * copy makes the tries, with every value marked whose branches are forced. */
 static void try_with_marks(const sgs_round *round, void (*call)(void *), void *argument,
-                           const sgs_state *before, uint8_t counter_round) {
-    if (sgs_start_tries(before, counter_round)) {
+                           const sgs_state *before) {
+    if (sgs_start_tries(before)) {
         seeks_inputs = sgs_is_stepping = true;
         sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
         call(argument);
@@ -67,17 +68,16 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
 
 /* A copy notes the branches that the marked values steer. Another tries their other sides. Returns
  * the state before the call. */
-static const sgs_state *scout_call(const sgs_round *round, void (*call)(void *), void *argument,
-                                   uint8_t counter_round) {
+static const sgs_state *scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
     const sgs_state *before = sgs_state_now();
     if (sgs_start_copy()) {
-        seeks_inputs = !counter_round;
+        seeks_inputs = !sgs_counter_round;
         sgs_rules_open(round->target,
                        (sgs_observer){forget_secret, seeks_inputs ? follow : forget});
         call(argument);
         _exit(0);
     }
-    try_with_marks(round, call, argument, before, counter_round);
+    try_with_marks(round, call, argument, before);
     sgs_is_replaying = false;
     call(argument);
     return before;
@@ -90,7 +90,7 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
     sgs_is_replaying = false;
     sgs_tracker_forget();
     sgs_rules_open(round->target, (sgs_observer){forget_secret, forget});
-    const sgs_state *first = scout_call(round, call, argument, 0);
+    const sgs_state *first = scout_call(round, call, argument);
     if (sgs_state_has_changed(first, true)) {
         const sgs_state *second = sgs_state_now();
         call(argument);
@@ -98,8 +98,8 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
         changes = has_counters || sgs_state_has_changed(second, false);
     }
     has_counters |= sgs_each_new_rare_counter(follow);
-    for (uint8_t i = 1; has_counters && i <= MAX_COUNTER_ROUNDS; i++) {
-        scout_call(round, call, argument, i);
+    while (has_counters && sgs_counter_round++ < MAX_COUNTER_ROUNDS) {
+        scout_call(round, call, argument);
         has_counters = sgs_each_new_rare_counter(follow);
     }
     sgs_emit("\"event\":\"scouted\",\"holds_secret\":%d,\"changes\":%d", holds_secret, changes);
