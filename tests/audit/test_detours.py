@@ -234,6 +234,53 @@ RAISED_RARELY = r"""
     if (SQUARE(3) == 33333) first = secret[4];
     if (!setting) sink = table[secret[5]];
 """
+FAR_AND_WIDE = r"""
+#define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
+    static volatile uint32_t sent, state, chain[7];
+    if (sent >= 3U << 30)
+        sink = table[secret[0]]; /* LEAK: address */
+    if (SQUARE(0) == 54321) sent += 0x1234567;
+    if (SQUARE(1) == 98769) state += 0x9e3779b9;
+    if (state == 0xdeadbeef)
+        sink = table[secret[1]]; /* LEAK: address */
+    if (SQUARE(2) == 12345) chain[0]++;
+#define LINK(i) if (chain[i] > 9) chain[i + 1]++;
+    LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5)
+    if (chain[6] > 9)
+        sink = table[secret[2]]; /* LEAK: address */
+"""
+LONG_LOOP = r"""
+    const volatile uint64_t *words = (const volatile uint64_t *)input;
+    for (volatile int slot = 0; slot < 100; slot++) {
+        if (!is_square(words[0] + slot)) continue;
+        if (slot == 99)
+            sink = table[secret[0]]; /* LEAK: address */
+        break;
+    }
+"""
+# With a test of the index, a mask, a remainder, and an index that is out of range. The sums keep
+# a compiler from merging the look-ups.
+SWITCHES = r"""
+#define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
+#define CASES case 0: sink += 3; break; case 1: sink ^= 5; break; case 2: sink = 9; \
+    case 3: sink -= 7; break; case 4: sink <<= 1; break; case 5: sink >>= 2; break;
+    static volatile int setting;
+    if (SQUARE(0) == 54321) switch (input[9]) {
+        CASES case 6: sink = table[secret[0]] + 01; /* LEAK: address */
+    }
+    if (SQUARE(1) == 98769) switch (input[1] & 7) {
+        CASES case 6: sink |= 8; break;
+        case 7: sink = table[secret[1]] + 11; /* LEAK: address */
+    }
+    if (SQUARE(2) == 12345) switch (input[2] % 7) {
+        CASES case 6: sink = table[secret[2]] + 21; /* LEAK: address */
+    }
+    switch (setting) { CASES case 6: sink = table[secret[3]] + 31; }
+    if (SQUARE(3) == 33333) switch (setting) { CASES case 6: sink = table[secret[4]] + 41; }
+    if (SQUARE(3) == 77777) switch (((const uint32_t *)input)[3]) {
+        CASES case 6: sink = table[secret[5]] + 51; /* LEAK: address */
+    }
+"""
 # Sound, if both tests of a value agree.
 ATTEMPT = r"""
 static SGS_NOINLINE uint32_t attempt(uint8_t *made, const uint8_t *secret) {
@@ -370,14 +417,33 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
 
 @pytest.mark.parametrize(
     "code",
-    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY, LATER],
-    ids=["counted", "in a row", "held", "behind held", "raised rarely", "later"],
+    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY, LATER, FAR_AND_WIDE, SWITCHES],
+    ids=["counted", "in a row", "held", "behind held", "raised rarely", "later", "far", "switches"],
 )
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     folder = kernel(tmp_path, code, prelude=MATCHES)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+def test_each_case_of_a_jump_table_behind_a_rare_branch(where, cc, level, tmp_path):
+    folder = kernel(tmp_path, SWITCHES)
+    outcome = kernel_outcome(folder, "taint", *where, f"--cflags={level}", "--search", 0.002, cc=cc)
+    assert found(outcome) == planted(folder / "kernel.c")
+
+
+@pytest.mark.slow
+def test_late_rounds_of_a_loop_are_tried_or_else_listed(where, tmp_path):
+    folder = kernel(tmp_path, LONG_LOOP, prelude=MATCHES)
+    brief = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    assert any(gap.startswith("later rounds of a loop") for gap in brief.coverage.gaps)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 1)
+    assert found(outcome) == planted(folder / "kernel.c")
+    assert not any(gap.startswith("later rounds") for gap in outcome.coverage.gaps)
 
 
 def test_a_later_test_of_a_forced_value_agrees(where, tmp_path):

@@ -3,8 +3,10 @@
 #include "assembler.h"
 #include "runner.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { PAGE_BYTES = 4096, WORTH_UNMAPPING = 64 * PAGE_BYTES };
 
@@ -19,6 +21,9 @@ void sgs_shadow_open(void) {
 }
 
 void sgs_shadow_forget(void) {
+    for (size_t i = 0; i < mapped_count; i++) {
+        munmap(mapped[i], SGS_PIECE_BYTES + PAGE_BYTES);
+    }
     sgs_pieces = (uint8_t **)sgs_pages(SGS_PIECES * sizeof *sgs_pieces);
     mapped = (uint8_t **)sgs_pages(SGS_PIECES * sizeof *mapped);
     mapped_count = 0;
@@ -97,11 +102,28 @@ size_t sgs_shadow_count(uint64_t address, size_t size) {
     return count;
 }
 
+/* To read a page that was never written would map it, and make each later fork slower. */
+static size_t count_in_piece(const uint8_t *piece, int pagemap) {
+    enum { PAGES = SGS_PIECE_BYTES / PAGE_BYTES, PRESENT_OR_SWAPPED_SHIFT = 62 };
+    static uint64_t entries[PAGES];
+    const off_t first = (off_t)((uintptr_t)piece / PAGE_BYTES * sizeof *entries);
+    const bool is_known = pread(pagemap, entries, sizeof entries, first) == sizeof entries;
+    size_t count = 0;
+    for (size_t page = 0; page < PAGES; page++) {
+        if (!is_known || entries[page] >> PRESENT_OR_SWAPPED_SHIFT) {
+            count += count_nonzero(piece + page * PAGE_BYTES, PAGE_BYTES);
+        }
+    }
+    return count;
+}
+
 size_t sgs_shadow_count_all(void) {
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY);
     size_t count = 0;
     for (size_t i = 0; i < mapped_count; i++) {
-        count += count_nonzero(mapped[i], SGS_PIECE_BYTES);
+        count += count_in_piece(mapped[i], pagemap);
     }
+    close(pagemap);
     return count;
 }
 

@@ -6,52 +6,61 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* How a detour takes a branch: to its other side when it is first met, or to one side each time.
- * SGS_LATER_TURN + n is a turn after n meetings, from 1 to SGS_LATER_TURNS. */
-typedef unsigned sgs_way;
-enum { SGS_TURN, SGS_HOLD_UNTAKEN, SGS_HOLD_TAKEN, SGS_LATER_TURN, SGS_LATER_TURNS = 15 };
+/* How a detour takes a branch: to its other side when it is first met, to one side each time, or to
+ * its other side after `number` meetings. A jump through a table is taken to the case at `aim`. */
+typedef enum {
+    SGS_TURN,
+    SGS_HOLD_UNTAKEN,
+    SGS_HOLD_TAKEN,
+    SGS_LATER_TURN,
+    SGS_CASE,
+    SGS_WAYS
+} sgs_way;
+
+enum { SGS_BOTH_SIDES = 3 };
 
 /* An instruction, with one chain of callers, and a way to take it. */
 typedef struct sgs_branch {
     uint64_t key;
-    const struct sgs_branch *within;     /* the branch whose detour met it, if no call does */
-    const struct sgs_branch *first_turn; /* of a later turn */
-    uintptr_t instruction, second_half;
+    const struct sgs_branch *within; /* the branch whose detour met it, if no call does */
+    struct sgs_branch *first_turn;   /* of a later turn */
+    struct sgs_branch *next_case;    /* of its table; a record with no aim heads them */
+    uintptr_t instruction, second_half, aim;
     sgs_way way;
-    uint64_t meetings; /* for which it must be held, to come to new code */
-    uint8_t sides;     /* that it went, as bits */
-    bool is_tried, opens_code, is_forced, needs_counters;
-    uint8_t counter_round; /* of its latest try */
-    bool has_deferred;     /* some tries within it, to its own second */
-    bool is_unfinished;    /* of its detour, which may die at any time */
-    bool is_cut_short;     /* of the one that turned at the second half too */
+    uint32_t number;
+    uint32_t rounds, latest_round; /* the most meetings in a call, and the last that was tried */
+    uint64_t spent_on_rounds;      /* in instructions */
+    uint64_t meetings;             /* for which it must be held, to come to new code */
+    uint8_t sides;                 /* that it went, as bits */
+    bool opens_code, is_forced, needs_counters;
+    unsigned tries, counter_round; /* the second is of its latest try */
+    bool lacks_retry;              /* which new counters called for, when the tries had run out */
+    bool has_deferred;             /* some tries within it, to its own second */
+    bool is_unfinished;            /* of its detour, which may die at any time */
+    bool is_cut_short;             /* of the one that turned at the second half too */
 } sgs_branch;
 
-typedef struct {
-    /* Of turns, holds and later turns; by whether they nest, and whether they took counters to
-     * find. So no kind starves, as a library's many counts of references would have it. */
-    size_t tries[3][2][2];
-    /* Instructions of this call's detours, by whether they are plain turns. */
-    uint64_t followed[2];
-} sgs_work_done;
-
-extern sgs_work_done *sgs_work;
 /* Of a scout, which marks no counters in the first, and more in each later one. */
-extern uint8_t sgs_counter_round;
+extern unsigned sgs_counter_round;
 
 void sgs_branches_open(void);
 
 /* Each of these is about the calls that are now in progress. Both may return NULL. */
 sgs_branch *sgs_note_branch(uintptr_t instruction, sgs_way way, const sgs_branch *within);
 sgs_branch *sgs_branch_at(uintptr_t instruction, sgs_way way);
+/* The same for another way to take a known branch, within the same detour. */
+sgs_branch *sgs_note_variant(const sgs_branch *of, sgs_way way, uint32_t number);
+sgs_branch *sgs_variant_of(const sgs_branch *of, sgs_way way, uint32_t number);
 
 /* In the order in which they were noted, and NULL past the last. */
 const sgs_branch *sgs_branch_number(size_t number);
 size_t sgs_count_branches(bool (*is_wanted)(const sgs_branch *each));
+bool sgs_any_branch(bool (*is_wanted)(const sgs_branch *each));
 
-typedef enum { SGS_NOTING, SGS_TURNING } sgs_meeting;
-/* Counts a meeting with it in this process. Returns how many there were before, up to 255. */
-unsigned sgs_meet_branch(const sgs_branch *met, sgs_meeting purpose);
+/* Counts a meeting with it in this call and process. Returns how many there were before. */
+uint32_t sgs_meet_branch(const sgs_branch *met);
+/* When a call has ended. */
+void sgs_forget_meetings(void);
 
 /* Notes that a detour has come to this address. True if it is the first to. */
 bool sgs_is_first_at(uintptr_t address);

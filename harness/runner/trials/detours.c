@@ -1,6 +1,6 @@
 #define _GNU_SOURCE
 #include "detours.h"
-#include "branches.h"
+#include "agenda.h"
 #include "compared.h"
 #include "copies.h"
 #include "findings.h"
@@ -10,7 +10,6 @@
 #include "tracker.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -18,12 +17,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_TRIES = 256 };
-/* In instructions: what any detour may spend in known code at a stretch, and in new code. */
-enum { LEAST_PATIENCE = 200000, LONGEST_DETOUR = 20000000 };
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
 enum { SECOND_HALF_WITHIN = 8 };
-enum { BOTH_SIDES = 3 };
+enum { MAX_TABLE_ENTRIES = 4096 };
 
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, has_met_new_code;
@@ -34,11 +30,12 @@ static bool is_in_new_code, is_in_new_block;
 static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
 static uint64_t detour_instructions, since_new_code, meetings;
 /* In instructions: of known code at a stretch, and in all. */
-static uint64_t patience = LEAST_PATIENCE, longest = LEAST_PATIENCE;
+static uint64_t patience = SGS_LEAST_PATIENCE, longest = SGS_LEAST_PATIENCE;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
     sgs_branches_open();
+    sgs_agenda_open();
     sgs_kept_state_open();
 }
 
@@ -47,15 +44,18 @@ static bool awaits_second_half(void) {
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
-/* What a rare side does may depend on the round of a loop, as on the slot whose key matches. */
-static void note_later_turn(const sgs_branch *first) {
-    const unsigned earlier = sgs_meet_branch(first, SGS_NOTING);
-    if (earlier && earlier <= SGS_LATER_TURNS && first->sides != BOTH_SIDES) {
-        sgs_branch *later = sgs_note_branch(first->instruction, SGS_LATER_TURN + earlier, detour);
-        if (later) {
-            later->first_turn = first;
-        }
+/* Returns how many rounds came before. */
+static uint32_t count_round(sgs_branch *first) {
+    const uint32_t round = sgs_meet_branch(first);
+    if (round >= first->rounds && (is_trying || !sgs_is_stepping)) {
+        first->rounds = round + 1;
     }
+    return round;
+}
+
+/* A try notes what lies in the new code that it has opened. Any other process notes all. */
+static bool is_noting(void) {
+    return detour ? is_trying && is_in_new_code && detour->opens_code : !is_trying;
 }
 
 void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped) {
@@ -64,7 +64,7 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
         detour->second_half = instruction;
         return;
     }
-    if (detour ? !is_trying || !is_in_new_code || !detour->opens_code : is_trying) {
+    if (!is_noting()) {
         return;
     }
     /* Known code that new code calls, such as a comparison, matters only for where it leads. */
@@ -75,7 +75,9 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
         }
         is_jump &= !noted->sides;
         noted->sides |= has_jumped ? 2 : 1;
-        note_later_turn(noted);
+        if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
+            count_round(noted);
+        }
     }
     if (is_jump) {
         sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
@@ -83,59 +85,38 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
     }
 }
 
-/* No bit flows into a status, but the branches that chose it may have gone another way. */
-void sgs_note_result(size_t depth, const uint64_t *result) {
-    if (is_trying && depth < depth_of_steering) {
-        depth_of_steering = depth;
-        if (!sgs_tracker_is_address(*result)) {
-            sgs_tracker_set(result, sizeof(uint32_t), true);
+void sgs_note_cases(const sgs_jump_table *table, size_t depth) {
+    depth_of_steering = depth;
+    sgs_branch *head = is_noting() ? sgs_note_branch(table->jump, SGS_CASE, detour) : NULL;
+    if (!head || head->within != detour || head->sides) {
+        return;
+    }
+    head->sides = SGS_BOTH_SIDES;
+    static uintptr_t aims[MAX_TABLE_ENTRIES];
+    for (size_t i = sgs_other_cases(table, aims, MAX_TABLE_ENTRIES); i-- > 0;) {
+        sgs_branch *each = sgs_note_variant(head, SGS_CASE, (uint32_t)aims[i]);
+        if (each && !each->aim) {
+            each->aim = aims[i];
+            each->next_case = head->next_case;
+            head->next_case = each;
         }
     }
 }
 
-static bool is_hold(const sgs_branch *each) {
-    return each->way == SGS_HOLD_UNTAKEN || each->way == SGS_HOLD_TAKEN;
+/* No bit flows into a status, but the branches that chose it may have gone another way. */
+bool sgs_awaits_result(size_t depth) {
+    return is_trying && depth < depth_of_steering;
 }
 
-static size_t *tries_like(const sgs_branch *each) {
-    return &sgs_work->tries[each->first_turn ? 2 : is_hold(each)][each->within != NULL]
-                           [each->needs_counters];
-}
-
-static bool is_rare_side(const sgs_branch *each) {
-    return each->sides != BOTH_SIDES && each->opens_code;
-}
-
-static bool is_untried(const sgs_branch *each) {
-    return !each->is_tried &&
-           (each->first_turn ? is_rare_side(each->first_turn) : each->sides != BOTH_SIDES);
-}
-
-/* An earlier try did not see the branches behind it that the newest counters steer. */
-static bool awaits_try(const sgs_branch *each) {
-    return is_untried(each) ? *tries_like(each) < MAX_TRIES
-                            : each->opens_code && each->counter_round < sgs_counter_round;
-}
-
-static bool awaits_forcing(const sgs_branch *each) {
-    return is_rare_side(each) && !each->is_forced;
-}
-
-/* The others share an allowance of their own. Forced states breed them, and many never end. */
-static bool is_plain(const sgs_branch *each) {
-    return each->way == SGS_TURN && !each->within;
-}
-
-static bool awaits_plain_forcing(const sgs_branch *each) {
-    return awaits_forcing(each) && is_plain(each);
+void sgs_note_result(size_t depth, const uint64_t *result) {
+    depth_of_steering = depth;
+    if (!sgs_tracker_is_address(*result)) {
+        sgs_tracker_set(result, sizeof(uint32_t), true);
+    }
 }
 
 static bool awaits_forcing_here(const sgs_branch *each) {
-    return awaits_forcing(each) && each->within == detour;
-}
-
-static bool any_branch(bool (*is_wanted)(const sgs_branch *each)) {
-    return sgs_count_branches(is_wanted) > 0;
+    return sgs_awaits_forcing(each) && each->within == detour;
 }
 
 /* fork() would run the target's handlers, and wait for locks that its threads hold. */
@@ -168,13 +149,11 @@ static bool start_detour(sgs_branch *from) {
 }
 
 static bool try_other_side(sgs_branch *met) {
-    if (is_first_try && met->way != SGS_TURN) {
+    if (is_first_try && (sgs_is_hold(met) || met->first_turn)) {
         detour->has_deferred = true;
         return false;
     }
-    *tries_like(met) += !met->is_tried;
-    met->is_tried = true;
-    met->counter_round = sgs_counter_round;
+    sgs_charge_try(met);
     met->has_deferred = false;
     /* Holds and later turns within it wait for a second try, or its own path would count as their
      * find. */
@@ -184,32 +163,24 @@ static bool try_other_side(sgs_branch *met) {
             return true;
         }
     }
-    if (!detour && !any_branch(awaits_try)) {
+    if (!detour && !sgs_any_try_is_left()) {
         _exit(0);
     }
     return false;
 }
 
-static uint64_t share_of_work_left(bool plain) {
-    const uint64_t granted = sgs_option_u64("following", 0) + (plain ? 0 : LONGEST_DETOUR);
-    const uint64_t spent = sgs_work->followed[plain], left = granted > spent ? granted - spent : 0;
-    const size_t plain_sides = sgs_count_branches(awaits_plain_forcing);
-    const size_t sides = plain ? plain_sides : sgs_count_branches(awaits_forcing) - plain_sides;
-    return sides && left / sides > LEAST_PATIENCE ? left / sides : LEAST_PATIENCE;
-}
-
 static bool force_other_side(sgs_branch *met) {
-    const uint64_t share = share_of_work_left(is_plain(met));
+    const uint64_t share = sgs_patience_for(met);
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
     if (start_detour(met)) {
         patience = share;
-        longest = share + (met->within ? 0 : LONGEST_DETOUR);
+        longest = share + (met->within ? 0 : SGS_LONGEST_DETOUR);
         return true;
     }
     sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
              !met->is_unfinished && !met->is_cut_short);
-    if (!detour && !any_branch(awaits_forcing)) {
+    if (!detour && !sgs_any_branch(sgs_awaits_forcing)) {
         _exit(0);
     }
     return false;
@@ -232,8 +203,11 @@ static bool starts_detour(sgs_branch *met) {
     if (!met || met->within != detour) {
         return false;
     }
-    return is_scout ? awaits_try(met) && try_other_side(met)
-                    : awaits_forcing(met) && force_other_side(met);
+    if (is_scout && !sgs_awaits_try(met)) {
+        sgs_note_missed_try(met);
+        return false;
+    }
+    return is_scout ? try_other_side(met) : sgs_awaits_forcing(met) && force_other_side(met);
 }
 
 bool sgs_turns_at(uintptr_t instruction) {
@@ -241,14 +215,28 @@ bool sgs_turns_at(uintptr_t instruction) {
         return turn_at_second_half();
     }
     sgs_branch *first = sgs_branch_at(instruction, SGS_TURN);
-    const unsigned earlier = first ? sgs_meet_branch(first, SGS_TURNING) : 0;
-    return starts_detour(first) ||
-           (earlier && earlier <= SGS_LATER_TURNS &&
-            starts_detour(sgs_branch_at(instruction, SGS_LATER_TURN + earlier)));
+    if (!first || first->within != detour) {
+        return false;
+    }
+    const uint32_t round = count_round(first);
+    return starts_detour(first) || (round && starts_detour(sgs_later_turn(first, round, is_scout)));
+}
+
+uintptr_t sgs_case_to_take(uintptr_t jump) {
+    const sgs_branch *head = sgs_branch_at(jump, SGS_CASE);
+    for (sgs_branch *each = head ? head->next_case : NULL; each; each = each->next_case) {
+        if (starts_detour(each)) {
+            if (is_in_new_block) { /* It may only skip code. */
+                sgs_note_new_side();
+            }
+            return each->aim;
+        }
+    }
+    return 0;
 }
 
 static bool is_holding(void) {
-    return detour && is_hold(detour) && (!detour->opens_code || meetings < detour->meetings);
+    return detour && sgs_is_hold(detour) && (!detour->opens_code || meetings < detour->meetings);
 }
 
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
@@ -263,7 +251,7 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
 
 void sgs_note_new_side(void) {
     detour->is_unfinished = has_met_new_code = true;
-    detour->opens_code |= detour->way == SGS_TURN;
+    detour->opens_code |= detour->way == SGS_TURN || detour->way == SGS_CASE;
 }
 
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
@@ -283,15 +271,16 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
         sgs_note_new_side();
     }
     detour_instructions += instructions;
-    sgs_work->followed[is_plain(detour)] += is_scout ? 0 : instructions;
+    sgs_charge_instructions(detour, is_scout, instructions);
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
     if (detour_instructions > longest ||
-        since_new_code > (has_met_new_code ? patience : LEAST_PATIENCE)) {
+        since_new_code > (has_met_new_code ? patience : SGS_LEAST_PATIENCE)) {
         sgs_end_if_detour();
     }
 }
 
 void sgs_note_return(void) {
+    sgs_forget_meetings();
     if (detour) {
         detour->is_unfinished = false;
     }
@@ -336,13 +325,13 @@ void sgs_become_scout(void) {
 
 bool sgs_start_tries(const sgs_state *before) {
     before_scouted_call = before;
-    is_trying = any_branch(awaits_try) && sgs_start_copy();
+    is_trying = sgs_any_try_is_left() && sgs_start_copy();
     return is_trying;
 }
 
 bool sgs_start_forcing(void) {
-    sgs_work->followed[false] = sgs_work->followed[true] = 0;
-    return any_branch(awaits_forcing) && sgs_start_copy();
+    sgs_renew_allowance();
+    return sgs_any_branch(sgs_awaits_forcing) && sgs_start_copy();
 }
 
 bool sgs_has_opened_code(void) {
@@ -350,20 +339,9 @@ bool sgs_has_opened_code(void) {
 }
 
 bool sgs_has_sides_left(void) {
-    return any_branch(awaits_forcing_here);
+    return sgs_any_branch(awaits_forcing_here);
 }
 
 void sgs_note_unfinished(void) {
     detour->is_unfinished = true;
-}
-
-void sgs_report_untaken(void) {
-    const sgs_branch *each;
-    for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
-        /* A hold counts only if the tries ran out, since its branch may have gone both ways. */
-        const bool is_left = is_untried(each) && (each->way == SGS_TURN || !awaits_try(each));
-        if (is_left || awaits_forcing(each)) {
-            sgs_emit("\"event\":\"untaken\",\"stack\":[%" PRIuPTR "]", each->instruction);
-        }
-    }
 }

@@ -12,13 +12,14 @@
  * Some code lies behind a branch that must go one way many times, as after a comparison of digests
  * or the last of some retries. So a detour may also hold a branch to one side, until it comes to
  * code that no other has come to. Other code lies behind a turn in a later round of a loop, so a
- * detour may wait for that too.
+ * detour may wait for that too. Each case of a jump table is a side of its own.
  *
- * This file decides where to turn and how far to go. A platform's tracker tells it what runs, and
- * makes the turns. */
+ * This file decides where to turn, and agenda.h how often. A platform's tracker tells it what runs,
+ * and makes the turns. */
 #ifndef SGS_DETOURS_H
 #define SGS_DETOURS_H
 
+#include "jump_tables.h"
 #include "round.h"
 
 /* What is asked of the tracker: to keep the shadow up to date; and to keep it in step with the
@@ -28,18 +29,21 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
 
-/* Sends "untaken" for each such branch whose other side is unexamined. */
-void sgs_report_untaken(void);
-
 /* After a conditional branch of the target's that the shadow steers, or a choice that is no jump.
  * `depth` counts the calls in progress, tail calls too. */
 void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped);
-/* After a function has returned to this depth, while stepping. `result` is its register. */
+/* The same for a jump through a table. */
+void sgs_note_cases(const sgs_jump_table *table, size_t depth);
+/* After a function has returned to this depth. If the first is true, the second takes the register
+ * of its result. */
+bool sgs_awaits_result(size_t depth);
 void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
 /* The same, for a jump at which sgs_turns_at() was false. */
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped);
+/* After any other jump, while stepping. Not 0 in a copy that is to go there instead. */
+uintptr_t sgs_case_to_take(uintptr_t jump);
 /* On a detour, before some instructions run.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);

@@ -3,8 +3,8 @@
  *
  * With `track` 0 this serves the search for paths, and nothing is secret. With `only`, the secrets
  * are those of that one origin. */
+#include "agenda.h"
 #include "compared.h"
-#include "detours.h"
 #include "exploring.h"
 #include "findings.h"
 #include "kept_state.h"

@@ -8,8 +8,6 @@
 
 #include <unistd.h>
 
-/* Each counter that is found may guard a side that raises another. */
-enum { MAX_COUNTER_ROUNDS = 4 };
 /* For which a detour waits, if it has left a secret behind: as many as the search makes. */
 enum { MAX_LATER_CALLS = 4200 };
 
@@ -98,7 +96,9 @@ static void scout(const sgs_round *round, void (*call)(void *), void *argument) 
         changes = has_counters || sgs_state_has_changed(second, false);
     }
     has_counters |= sgs_each_new_rare_counter(follow);
-    while (has_counters && sgs_counter_round++ < MAX_COUNTER_ROUNDS) {
+    /* Each counter may guard a side that raises another. Only tries find them, and those end. */
+    while (has_counters) {
+        sgs_counter_round++;
         scout_call(round, call, argument);
         has_counters = sgs_each_new_rare_counter(follow);
     }

@@ -14,9 +14,9 @@ uint64_t sgs_key_of_stack(uintptr_t instruction) {
     uintptr_t callers[SGS_SHOWN_DEPTH];
     uint64_t key = instruction;
     for (size_t i = sgs_tracker_callers(callers); i-- > 0;) {
-        key = sgs_random_word(key, callers[i]);
+        key = (key ^ key >> 32) * 0x9e3779b97f4a7c15 + callers[i];
     }
-    return key;
+    return sgs_random_word(key, 0);
 }
 
 static bool is_new(sgs_finding kind, uintptr_t instruction) {

@@ -13,8 +13,7 @@ struct sgs_state {
     const uint8_t *copies[MAX_REGIONS];
 };
 
-/* A counter's step may be the length of a message. Few words of a digest move as little. */
-enum { LARGEST_STEP = 1 << 17, MAX_RAISED = 1 << 20, PAGE_BYTES = 4096 };
+enum { MAX_RAISED = MAX_COPIED_BYTES / COUNTER_BYTES, PAGE_BYTES = 4096 };
 
 typedef struct {
     sgs_region region;
@@ -25,6 +24,7 @@ typedef struct {
 static struct {
     size_t count, counters; /* The first words are known to be such. */
     raised_word words[MAX_RAISED];
+    uint32_t numbers[MAX_RAISED]; /* of the words, by the low bits of their addresses */
 } *raised;
 
 void sgs_kept_state_open(void) {
@@ -49,10 +49,10 @@ static size_t size_left(const sgs_region *region) {
 
 bool sgs_state_has_changed(const sgs_state *since, bool with_heap) {
     bool changed = false;
-    for (size_t i = 0; i < since->count; i++) {
+    for (size_t i = 0; i < since->count && !changed; i++) {
         const sgs_region *each = &since->regions[i];
-        changed |= (with_heap || !each->is_heap) &&
-                   memcmp(each->bytes, since->copies[i], size_left(each)) != 0;
+        changed = (with_heap || !each->is_heap) &&
+                  memcmp(each->bytes, since->copies[i], size_left(each)) != 0;
     }
     return changed;
 }
@@ -83,22 +83,23 @@ static uint32_t word_at(const uint8_t *bytes, size_t size) {
     return word;
 }
 
-/* A narrower counter may lie anywhere in its word. */
-static uint32_t step_between(uint32_t before, uint32_t now) {
-    uint32_t step = now > before ? now - before : before - now;
-    while (step && step % 256 == 0) {
-        step /= 256;
-    }
-    return step;
+static const uint8_t *place_of(const raised_word *word) {
+    return word->region.bytes + word->at;
+}
+
+static uint32_t *number_at(const uint8_t *bytes) {
+    return &raised->numbers[(uintptr_t)bytes / COUNTER_BYTES % MAX_RAISED];
 }
 
 static void note_raised(const sgs_region *region, const uint8_t *copy, uint32_t at, uint32_t end) {
     for (; at < end && raised->count < MAX_RAISED; at += COUNTER_BYTES) {
         const uint32_t size = end - at < COUNTER_BYTES ? end - at : COUNTER_BYTES;
-        const uint32_t before = word_at(copy + at, size);
-        const uint32_t step = step_between(before, word_at(region->bytes + at, size));
-        if (step && step <= LARGEST_STEP) {
-            raised->words[raised->count++] = (raised_word){*region, at, size, before};
+        const raised_word word = {*region, at, size, word_at(copy + at, size)};
+        uint32_t *number = number_at(place_of(&word));
+        if (word_at(place_of(&word), size) != word.before &&
+            (*number >= raised->count || place_of(&raised->words[*number]) != place_of(&word))) {
+            *number = (uint32_t)raised->count;
+            raised->words[raised->count++] = word;
         }
     }
 }
@@ -117,6 +118,8 @@ void sgs_note_raised_words(const sgs_state *since) {
 }
 
 bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size)) {
+    static size_t
+        visited; /* by this process. A call may unmark them, but they are new only once. */
     bool any = false;
     const size_t known = raised->counters;
     for (size_t i = 0; i < raised->count; i++) {
@@ -128,12 +131,13 @@ bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size)) {
             continue;
         }
         visit(bytes, word.size);
-        any = true;
+        any |= i >= visited;
         if (i >= known) {
+            *number_at(bytes) = (uint32_t)raised->counters;
             raised->words[raised->counters++] = word;
         }
     }
-    raised->count = raised->counters;
+    visited = raised->count = raised->counters;
     return any;
 }
 

@@ -18,10 +18,10 @@ bool sgs_each_counter(const sgs_state *first, const sgs_state *second,
                       void (*visit)(uint8_t *bytes, size_t size));
 
 /* Some counters move only on a side that no input takes. So a copy that took one notes the words
- * that have moved a little. */
+ * that have changed. */
 void sgs_note_raised_words(const sgs_state *since);
 /* After the same call as inputs make it: visits those that it left alone, and those found for
- * earlier calls, unless they are marked. False if there are none. */
+ * earlier calls, unless they are marked. False if none is new to this process. */
 bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size));
 
 /* After each audited call. Each argument `weigh` has the number of one, from 1, that the event

@@ -140,6 +140,11 @@ void sgs_follower_run(const sgs_block *block) {
             sgs_note_new_side();
         }
     }
+    const uintptr_t aim =
+        sgs_is_stepping && !sgs_aim_of(block) ? sgs_case_to_take((uintptr_t)block->last) : 0;
+    if (aim) {
+        sgs_machine->next = (const uint8_t *)aim; /* NOLINT(performance-no-int-to-ptr) */
+    }
     if (instruction_limit && instructions > instruction_limit) {
         sgs_refuse("does not return");
     }

@@ -69,21 +69,49 @@ static uint8_t *place_of(const ZydisDecodedOperand *operand, uint32_t written) {
                                                                             : NULL;
 }
 
+/* A compiler may test the index of a jump table where it lies, and then load it afresh. */
+static uint8_t *place_of_index(const ending *end) {
+    const ZydisDecodedOperand *operand = &end->comparison.operands[0];
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.segment == ZYDIS_REGISTER_FS ||
+        (bit_of(operand->mem.base) | bit_of(operand->mem.index)) & end->written) {
+        return NULL;
+    }
+    const ZydisRegister base = operand->mem.base, index = operand->mem.index;
+    uint64_t address = (uint64_t)operand->mem.disp.value;
+    address += index ? SGS_PARKED(sgs_whole(index)) * operand->mem.scale : 0;
+    address += bit_of(base) ? SGS_PARKED(sgs_whole(base))
+               : base       ? (uintptr_t)end->comparison.address + end->comparison.is.length
+                            : 0;
+    return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static bool is_same_register(const ZydisDecodedOperand *one, const ZydisDecodedOperand *other) {
     return one->type == ZYDIS_OPERAND_TYPE_REGISTER && other->type == ZYDIS_OPERAND_TYPE_REGISTER &&
            one->reg.value == other->reg.value;
 }
 
-static void make_operands_agree(const ending *end) {
+static void make_operands_agree(const ending *end, bool guards_table) {
     const ZydisDecodedOperand *operands = end->comparison.operands;
     const ZydisMnemonic name = end->comparison.is.mnemonic;
     const bool with_zero = name == ZYDIS_MNEMONIC_TEST && is_same_register(operands, operands + 1);
     const bool with_number = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     const bool tests_rcx = end->branch.is.opcode >= FIRST_LOOP_OPCODE;
+    /* Unoptimised clang stores the index, and tests a copy by subtraction. */
+    if (guards_table && name == ZYDIS_MNEMONIC_SUB &&
+        end->before.is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+        is_same_register(end->before.operands + 1, operands)) {
+        uint8_t *stored = place_of(end->before.operands, end->written);
+        if (stored) {
+            memset(stored, 0, operands[0].size / 8U);
+        }
+    }
     if ((name != ZYDIS_MNEMONIC_CMP && !with_zero) || tests_rcx) {
         return;
     }
     uint8_t *places[] = {place_of(operands, end->written), place_of(operands + 1, end->written)};
+    if (!places[0] && guards_table) {
+        places[0] = place_of_index(end);
+    }
     sgs_comparison_row row = {(uintptr_t)end->comparison.address,
                               operands[0].size / 8U,
                               {0, with_number ? operands[1].imm.value.u : 0}};
@@ -112,7 +140,8 @@ static void make_operands_agree(const ending *end) {
 void sgs_turn_branch(const sgs_block *block) {
     ending end = {0};
     read_ending(block, &end);
-    make_operands_agree(&end);
     const bool fell_through = sgs_machine->next == sgs_end_of(block);
     sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+    const sgs_block *entered = sgs_block_at(sgs_machine->next);
+    make_operands_agree(&end, entered && entered->jumps_by_register);
 }

@@ -9,6 +9,7 @@
 #include "machine.h"
 #include "plan.h"
 #include "runner.h"
+#include "switches.h"
 #include "threads.h"
 #include "tracker.h"
 
@@ -217,6 +218,8 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
         sgs_note_side((uintptr_t)block->last, sgs_calls->depth, true, next != known->end);
+    } else if (sgs_is_steered && known->ends_in_jump && !sgs_is_runners(block->last)) {
+        sgs_note_switch(block, record, next);
     }
     sgs_is_steered = false;
     sgs_calls->previous = block;
@@ -224,7 +227,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         push(block->last, known->end);
     } else if (block->depth_change < 0) {
         return_to(next);
-        if (sgs_is_stepping) {
+        if (sgs_awaits_result(sgs_calls->depth)) {
             sgs_note_result(sgs_calls->depth, &SGS_TARGET(RAX));
         }
     } else if (block->jumps_by_register) {

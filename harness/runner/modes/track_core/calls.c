@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "calls.h"
 #include "dead_stack.h"
 #include "detours.h"
@@ -120,11 +121,14 @@ bool sgs_starts_function(uint32_t address) {
     return sgs_guest_image() == 0 && is_start[(address - SGS_FLASH) / 2];
 }
 
+uint32_t sgs_function_around(uint32_t address) {
+    const bool *start = memrchr(is_start, true, (address - SGS_FLASH) / 2 + 1);
+    return start ? SGS_FLASH + 2 * (uint32_t)(start - is_start) : 0;
+}
+
 void sgs_calls_note_entry(uint32_t site, uint32_t function) {
     const bool is_call = depth > 0 && frames[depth - 1].site == site;
-    const bool *after_start = &is_start[(function - SGS_FLASH) / 2 + 1];
-    const bool is_loop = site >= function && !memchr(after_start, true, (site - function) / 2);
-    if (!is_call && !is_loop) {
+    if (!is_call && sgs_function_around(site) != function) {
         push(site, 0);
     }
 }
@@ -143,7 +147,9 @@ void sgs_calls_return_to(uint32_t address) {
         depth = frames[i - 1].back == address ? i - 1 : depth;
         if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp) {
             sgs_wipe_stack_below(sp);
-            sgs_note_result(depth, register_at(result_register()));
+            if (sgs_awaits_result(depth)) {
+                sgs_note_result(depth, register_at(result_register()));
+            }
         }
     }
     while (ruled_depth > 0 && ruled[ruled_depth - 1].back == address &&

@@ -16,6 +16,8 @@ void sgs_calls_push(uint32_t site, uint32_t back);
 size_t sgs_calls_depth(void);
 
 bool sgs_starts_function(uint32_t address);
+/* The start of the one that holds this address in flash. */
+uint32_t sgs_function_around(uint32_t address);
 /* The instruction at `site` has led to the start of a function. If it is in another function,
  * that is a call too, and its line is the one to show. */
 void sgs_calls_note_entry(uint32_t site, uint32_t function);

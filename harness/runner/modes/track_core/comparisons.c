@@ -116,7 +116,28 @@ static sgs_comparison_row row_now(uint32_t address) {
 /* The last that was made to agree, or all zero. */
 static sgs_comparison_row agreed;
 
-void sgs_make_operands_agree(uint32_t previous, uint32_t address) {
+/* The value that the index of a jump table had before it was forced into range. */
+static uint32_t old_index;
+static bool awaits_index;
+
+/* Of the two operands of a test that has failed, the index is the greater. */
+static void bring_index_into_range(const sgs_comparison *sides, const sgs_comparison_row *row) {
+    const bool is_right = sides->right && (uint32_t)row->operands[1] > (uint32_t)row->operands[0];
+    const uint64_t zero = 0;
+    old_index = (uint32_t)row->operands[is_right];
+    awaits_index = true;
+    uc_reg_write(sgs_guest_engine(), is_right ? sides->right : sides->left, &zero);
+}
+
+void sgs_agree_on_index(uint32_t address, size_t size) {
+    if (awaits_index && size >= sizeof old_index && address >= SGS_STACK &&
+        address < SGS_STACK_END && code_at(address) == old_index) {
+        memset(sgs_guest_pointer(address), 0, size);
+    }
+    awaits_index = false;
+}
+
+void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_table) {
     const uint32_t at = comparison_of(previous, address);
     agreed = (sgs_comparison_row){0};
     if (!at) {
@@ -124,8 +145,13 @@ void sgs_make_operands_agree(uint32_t previous, uint32_t address) {
     }
     const sgs_comparison sides = sgs_comparison_at(at);
     sgs_comparison_row row = row_now(at);
+    const sgs_relation relation = relation_at(address);
+    if (guards_table && (relation == SGS_BELOW || relation == SGS_AT_MOST)) {
+        bring_index_into_range(&sides, &row);
+        return;
+    }
     const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
-    const int side = sgs_turning_value(&row, relation_at(address), !sides.right || with_zero);
+    const int side = sgs_turning_value(&row, relation, !sides.right || with_zero);
     if (side >= 0) {
         const uint64_t value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
         uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &value);

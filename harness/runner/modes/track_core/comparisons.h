@@ -3,6 +3,7 @@
 #define SGS_CORE_COMPARISONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* In the search, before each instruction. */
@@ -14,8 +15,10 @@ bool sgs_compares_varying(uint32_t address);
 void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
 /* When the branch or IT at `address` is forced: see sgs_turning_value(). */
-void sgs_make_operands_agree(uint32_t previous, uint32_t address);
-/* Whether this later one compares the two values that were left then. */
+void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_table);
+/* Before the first access after that. Unoptimised code loads the index of the table afresh. */
+void sgs_agree_on_index(uint32_t address, size_t size);
+/* Whether a later branch compares the two values that were left then. */
 bool sgs_repeats_forced_comparison(uint32_t previous, uint32_t address);
 
 #endif

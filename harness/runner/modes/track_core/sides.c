@@ -2,6 +2,7 @@
 #include "comparisons.h"
 #include "decode.h"
 #include "runner.h"
+#include "switches.h"
 
 #include <stdlib.h>
 
@@ -117,11 +118,14 @@ static void reverse_it_block(unsigned state, uint32_t end) {
 void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool has_jumped) {
     const sgs_choice *choice = sgs_choice_at(address);
     const sgs_rule_step *selection = choice->selection;
+    const uint32_t other = choice->jump != BRANCH ? 0
+                           : has_jumped           ? end
+                                                  : sgs_aim_of_branch(address);
     if (choice->jump) {
-        sgs_make_operands_agree(previous, address);
+        sgs_make_operands_agree(previous, address, other && sgs_leads_to_switch(other));
     }
     if (choice->jump == BRANCH) {
-        sgs_guest_jump(has_jumped ? end : sgs_aim_of_branch(address));
+        sgs_guest_jump(other);
     } else if (!selection) {
         reverse_it_block(choice->jump, end);
     } else if (selection->size == SGS_BY_SKIPPING) {

@@ -6,6 +6,7 @@
 #ifndef SGS_CORE_SIDES_H
 #define SGS_CORE_SIDES_H
 
+#include "branches.h"
 #include "replay.h"
 
 /* What is known of an instruction. */
@@ -13,11 +14,10 @@ typedef struct {
     const sgs_rule_step *selection; /* or NULL */
     uint8_t jump;                   /* not 0 if one of its sides passes over the next instruction */
     uint8_t sides; /* that tracked calls took, as bits; for a selection, with a public condition */
+    bool is_computed;             /* where it leads, from registers or memory */
     bool has_met_secret;          /* among the values that a selection offers */
     bool offers_marked, has_held; /* when that was last met */
 } sgs_choice;
-
-enum { SGS_BOTH_SIDES = 3 };
 
 /* Before an instruction first runs. `selection` is that step of its rule, or NULL. */
 void sgs_sides_learn(uint32_t address, const sgs_rule_step *selection);

@@ -18,6 +18,7 @@
 #include "rules.h"
 #include "runner.h"
 #include "sides.h"
+#include "switches.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -105,6 +106,11 @@ static void on_selection(const sgs_rule_step *step) {
     }
 }
 
+static void on_marked_access(uint32_t address, size_t size) {
+    replay.on_access = NULL;
+    sgs_note_marked_access(here, address, size);
+}
+
 static void on_step(const sgs_rule_step *step) {
     if (step->code == SGS_CALL) {
         sgs_calls_push(here, here + here_size);
@@ -118,6 +124,9 @@ static void on_step(const sgs_rule_step *step) {
         on_selection(step);
     } else if (is_audited) {
         wanted_after |= step->number == SGS_FOUND_BRANCH ? SIDE_STEERED : 0;
+        if (step->number == SGS_FOUND_ADDRESS) {
+            replay.on_access = on_marked_access;
+        }
         if (sgs_sights_count()) {
             sgs_report_finding((sgs_finding)step->number, reported(here));
         }
@@ -129,6 +138,13 @@ static const sgs_rule_step *step_among(const sgs_rule_step *step, sgs_step_code 
         step++;
     }
     return step->code == code ? step : NULL;
+}
+
+static bool may_be_steered(const sgs_rule_step *step) {
+    while ((step = step_among(step, SGS_CHECK)) && step->number != SGS_FOUND_BRANCH) {
+        step++;
+    }
+    return step != NULL;
 }
 
 static bool is_jump(const sgs_choice *choice) {
@@ -146,6 +162,7 @@ static uint8_t learn(size_t site) {
     if (sgs_is_targets(here)) {
         sgs_sides_learn(here, step_among(image->rules[site], SGS_SELECT));
         may_jump = is_jump(sgs_choice_at(here));
+        sgs_choice_at(here)->is_computed = may_be_steered(image->rules[site]);
     }
     const uintptr_t address = reported(here);
     const bool is_ruled = sgs_rules_has_hook(address) || sgs_rules_has_site(address);
@@ -162,19 +179,41 @@ static bool turns_before_running(const sgs_choice *choice) {
     return choice->selection && choice->selection->size == SGS_BY_FLAGS;
 }
 
+static void on_access_after_turn(uint32_t address, size_t size) {
+    replay.on_access = NULL;
+    sgs_agree_on_index(address, size);
+}
+
+static void enter_detour(bool jumps) {
+    has_just_turned = jumps;
+    reaches = false;
+    close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
+}
+
+/* After a jump at `here` that has no condition. */
+static void offer_cases(uint32_t next, bool is_steered) {
+    if (is_steered) {
+        sgs_note_switch(here, next);
+    }
+    const uintptr_t aim = sgs_is_stepping ? sgs_case_to_take(here) : 0;
+    if (aim) {
+        enter_detour(true);
+        sgs_guest_jump((uint32_t)aim);
+    }
+}
+
 /* Makes the turn at `here`, if this is a copy that is to. */
 static void offer_turn(const sgs_choice *choice, bool has_jumped) {
     if (!sgs_is_stepping || !(sgs_turns_at(reported(here)) ||
                               (is_jump(choice) && sgs_holds_at(reported(here), has_jumped)))) {
         return;
     }
-    has_just_turned = choice->jump != 0;
-    reaches = false;
-    close(STDOUT_FILENO); /* No input makes the target print what it may print now. */
+    enter_detour(choice->jump != 0);
     /* It may only skip code, or pick another value. */
     if (choice->selection || !(choice->sides & 1 << !has_jumped)) {
         sgs_note_new_side();
     }
+    replay.on_access = on_access_after_turn;
     sgs_take_other_side(previous, here, here + here_size, has_jumped);
 }
 
@@ -189,11 +228,17 @@ static void after_instruction(uint32_t next) {
     if (has_jumped && sgs_is_stepping) {
         sgs_note_stack_depth();
     }
-    if (has_chosen || has_jumped) {
+    if (has_chosen || has_jumped || (choice && choice->is_computed)) {
         is_new_block = sgs_never_ran(next);
     }
-    if (!has_chosen || has_just_turned) {
+    if (has_just_turned) {
         has_just_turned = false;
+        return;
+    }
+    if (!has_chosen) {
+        if (choice && choice->is_computed) {
+            offer_cases(next, wanted & SIDE_STEERED);
+        }
         return;
     }
     if (wanted & SIDE_TAKEN) {

@@ -25,5 +25,5 @@ def coverage_of(artifact: Artifact, study: Study, others: Iterable[Study]) -> Au
         unreached_bytes=len(CodeSet(unreached)),
         unreached=listed_places([(each.path, each.start) for each in own_first]),
         forced=list(study.forced.values()),
-        gaps=list(dict.fromkeys(study.gaps)),
+        gaps=[*dict.fromkeys(study.gaps), *study.unexamined.gaps()],
     )

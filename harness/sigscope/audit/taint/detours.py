@@ -51,13 +51,30 @@ def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]
             started[-1].append(event)
 
 
-def gaps(events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> Iterator[str]:
-    """`forced` has the places of the branches that any process has forced."""
-    cut_short = [each.branch for each in detours_of(events, space) if not each.is_finished]
-    untaken = [_branch_of(each, space) for each in named(events, "untaken")]
-    if not named(events, "scouted"):  # This process forced nothing, so it left them all.
-        untaken = [each for each in untaken if each.place not in forced]
-    for words, branches in (("the end of a side", cut_short), ("a side", untaken)):
-        if branches:
-            places = some((each.place for each in branches), most=1)
-            yield f"{words} that no input took, of the branch at {places}"
+class Unexamined:
+    """The places of the branches that forcing has not seen out, in any process."""
+
+    def __init__(self) -> None:
+        self._cut_short: list[str] = []
+        self._untaken: list[str] = []
+        self._loops: list[str] = []
+
+    def add(self, events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> None:
+        """`forced` has the places of the branches that any process has forced."""
+        ended = detours_of(events, space)
+        self._cut_short += [each.branch.place for each in ended if not each.is_finished]
+        # A process that forced nothing has left them all.
+        has_scouted = bool(named(events, "scouted"))
+        for event in named(events, "untaken"):
+            place = _branch_of(event, space).place
+            if has_scouted or place not in forced:
+                (self._loops if event["later"] else self._untaken).append(place)
+
+    def gaps(self) -> Iterator[str]:
+        for words, places in (
+            ("the end of a side that no input took, of", self._cut_short),
+            ("a side that no input took, of", self._untaken),
+            ("later rounds of a loop, for", self._loops),
+        ):
+            if places:
+                yield f"{words} the branch at {some(places, most=1)}"

@@ -91,6 +91,7 @@ class Study:
     instructions: int = 0
     lengths: set[int] = field(default_factory=set)
     gaps: list[str] = field(default_factory=list)
+    unexamined: detours.Unexamined = field(default_factory=detours.Unexamined)
     fired: set[int] = field(default_factory=set)
     missed_in_control: set[str] = field(default_factory=set)
 
@@ -242,6 +243,6 @@ class Study:
         self.evidence.declassifications += fired_marks(events, space)
         self.fired |= fired_rules(events)
         self.gaps += [event["data"].decode() for event in named(events, "limit")]
-        self.gaps += detours.gaps(events, space, self.forced)
+        self.unexamined.add(events, space, self.forced)
         for event in named(events, "unreached"):
             self.unreached.update(stretches_of(event["data"], space))

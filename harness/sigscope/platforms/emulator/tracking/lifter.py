@@ -129,8 +129,9 @@ class Lifter:
 
     def _checks(self, effects: Effects, instruction: Decoded) -> Program:
         program = Program(effects.graph)
-        program.check(effects.branches, Steered.BRANCH)
+        # The address goes first, so that the tracker sees which entry of a jump table is read.
         program.check(effects.addresses, Steered.ADDRESS)
+        program.check(effects.branches, Steered.BRANCH)
         if kind := self._timing.kind_of(instruction.mnemonic):
             named = self._named_shadows(effects, instruction) if kind == Steered.ADDRESS else ()
             program.check(effects.graph.union((*sorted(effects.inputs), *named)), kind)

@@ -1,0 +1,17 @@
+/* The jump tables of the emulated cores, for trials/jump_tables.h. */
+#ifndef SGS_CORE_SWITCHES_H
+#define SGS_CORE_SWITCHES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Whether a jump through a table follows soon, with no branch before it. */
+bool sgs_leads_to_switch(uint32_t address);
+
+/* Before an instruction that accesses memory at an address that the shadow marks. */
+void sgs_note_marked_access(uint32_t instruction, uint32_t address, size_t size);
+/* After a jump that is no conditional branch, and that the shadow has steered to `aim`. */
+void sgs_note_switch(uint32_t jump, uint32_t aim);
+
+#endif

@@ -1,0 +1,157 @@
+#include "agenda.h"
+#include "runner.h"
+
+#include <inttypes.h>
+
+enum { MAX_TRIES = 256, FIRST_ROUNDS = 16 };
+/* To copy a process takes about as long as to step through so many instructions. */
+enum { COST_OF_A_COPY = 20000 };
+/* The rounds after the first ones share this part of the option `following`. */
+enum { PARTS_FOR_ROUNDS = 4 };
+
+/* All copies of the process share it. */
+static struct {
+    /* By way, by whether they nest, and by whether they took counters to find. So no kind starves,
+     * as a library's many counts of references would have it. */
+    size_t tries[SGS_WAYS][2][2];
+    size_t third_tries;
+    /* Instructions of this call's detours, by whether they are plain turns. */
+    uint64_t followed[2];
+} *spent;
+
+void sgs_agenda_open(void) {
+    spent = sgs_shared_pages(sizeof *spent);
+}
+
+bool sgs_is_hold(const sgs_branch *each) {
+    return each->way == SGS_HOLD_UNTAKEN || each->way == SGS_HOLD_TAKEN;
+}
+
+static size_t *tries_like(const sgs_branch *each, sgs_way way) {
+    return &spent->tries[way == SGS_HOLD_TAKEN ? SGS_HOLD_UNTAKEN : way][each->within != NULL]
+                        [each->needs_counters];
+}
+
+static bool is_rare_side(const sgs_branch *each) {
+    return each->sides != SGS_BOTH_SIDES && each->opens_code;
+}
+
+static bool is_untried(const sgs_branch *each) {
+    return !each->tries && each->sides != SGS_BOTH_SIDES;
+}
+
+static bool is_far_round(const sgs_branch *each) {
+    return each->first_turn && each->number >= FIRST_ROUNDS;
+}
+
+/* Its last try did not see the branches behind it that the newest counters steer. */
+static bool is_outdated(const sgs_branch *each) {
+    return each->opens_code && each->counter_round < sgs_counter_round;
+}
+
+bool sgs_awaits_try(const sgs_branch *each) {
+    if (is_untried(each)) {
+        return each->first_turn || *tries_like(each, each->way) < MAX_TRIES;
+    }
+    return is_outdated(each) && (each->tries == 1 || spent->third_tries < MAX_TRIES);
+}
+
+void sgs_charge_try(sgs_branch *tried) {
+    *tries_like(tried, tried->way) += !tried->tries && !is_far_round(tried);
+    spent->third_tries += tried->tries >= 2;
+    tried->tries++;
+    tried->lacks_retry = false;
+    tried->counter_round = sgs_counter_round;
+    sgs_charge_instructions(tried, true, COST_OF_A_COPY);
+}
+
+void sgs_note_missed_try(sgs_branch *met) {
+    met->lacks_retry |= is_outdated(met);
+}
+
+static bool may_be_long_loop(const sgs_branch *each) {
+    return each->rounds > FIRST_ROUNDS && (is_untried(each) || is_rare_side(each));
+}
+
+static bool has_rounds_left(const sgs_branch *each) {
+    return each->latest_round + 1 < each->rounds && is_rare_side(each);
+}
+
+static bool may_afford_round(const sgs_branch *first) {
+    if (first->latest_round + 1 < FIRST_ROUNDS) {
+        return *tries_like(first, SGS_LATER_TURN) < MAX_TRIES;
+    }
+    return first->spent_on_rounds * sgs_count_branches(may_be_long_loop) <
+           sgs_option_u64("following", 0) / PARTS_FOR_ROUNDS;
+}
+
+/* What a rare side does may depend on the round of a loop, as on the slot whose key matches. */
+sgs_branch *sgs_later_turn(sgs_branch *first, uint32_t round, bool may_add) {
+    if (round <= first->latest_round) {
+        return sgs_variant_of(first, SGS_LATER_TURN, round);
+    }
+    if (!may_add || !is_rare_side(first) || !may_afford_round(first)) {
+        return NULL;
+    }
+    sgs_branch *later = sgs_note_variant(first, SGS_LATER_TURN, round);
+    first->latest_round = round;
+    if (later) {
+        later->first_turn = first;
+    }
+    return later;
+}
+
+static bool awaits_any_try(const sgs_branch *each) {
+    return sgs_awaits_try(each) || (has_rounds_left(each) && may_afford_round(each));
+}
+
+bool sgs_any_try_is_left(void) {
+    return sgs_any_branch(awaits_any_try);
+}
+
+bool sgs_awaits_forcing(const sgs_branch *each) {
+    return is_rare_side(each) && !each->is_forced;
+}
+
+/* The others share an allowance of their own. Forced states breed them, and many never end. */
+static bool is_plain(const sgs_branch *each) {
+    return (each->way == SGS_TURN || each->way == SGS_CASE) && !each->within;
+}
+
+static bool awaits_plain_forcing(const sgs_branch *each) {
+    return sgs_awaits_forcing(each) && is_plain(each);
+}
+
+void sgs_renew_allowance(void) {
+    spent->followed[false] = spent->followed[true] = 0;
+}
+
+uint64_t sgs_patience_for(const sgs_branch *forced) {
+    const bool plain = is_plain(forced);
+    const uint64_t granted = sgs_option_u64("following", 0) + (plain ? 0 : SGS_LONGEST_DETOUR);
+    const uint64_t left = granted > spent->followed[plain] ? granted - spent->followed[plain] : 0;
+    const size_t plain_sides = sgs_count_branches(awaits_plain_forcing);
+    const size_t sides = plain ? plain_sides : sgs_count_branches(sgs_awaits_forcing) - plain_sides;
+    return sides && left / sides > SGS_LEAST_PATIENCE ? left / sides : SGS_LEAST_PATIENCE;
+}
+
+void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructions) {
+    if (!is_try) {
+        spent->followed[is_plain(detour)] += instructions;
+    } else if (is_far_round(detour)) {
+        detour->first_turn->spent_on_rounds += instructions;
+    }
+}
+
+void sgs_report_untaken(void) {
+    const sgs_branch *each;
+    for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
+        /* A hold counts only if the tries ran out, since its branch may have gone both ways. */
+        const bool is_left = is_untried(each) && (!sgs_is_hold(each) || !sgs_awaits_try(each));
+        const bool lacks_rounds = has_rounds_left(each) && !may_afford_round(each);
+        if (is_left || each->lacks_retry || lacks_rounds || sgs_awaits_forcing(each)) {
+            sgs_emit("\"event\":\"untaken\",\"later\":%d,\"stack\":[%" PRIuPTR "]", lacks_rounds,
+                     each->instruction);
+        }
+    }
+}
