@@ -33,22 +33,25 @@ def exploring(outcomes: Iterable[Outcome], work: float) -> Iterator[Trial]:
                 is_first, work = False, work - cost
 
 
-def _branch_of(event: Event, space: AddressSpace) -> Frame:
-    at = finding_at("branch", space.frames([event["stack"]])[0])
-    return Frame(function=at.function, file=at.file, line=at.line, offset=at.offset)
+def _branches_of(events: Sequence[Event], space: AddressSpace) -> list[Frame]:
+    """All at once, since each look-up reads the whole of a binary's debugging information."""
+    found = (finding_at("branch", each) for each in space.frames([e["stack"] for e in events]))
+    return [
+        Frame(function=at.function, file=at.file, line=at.line, offset=at.offset) for at in found
+    ]
 
 
 def detours_of(events: Sequence[Event], space: AddressSpace) -> Iterator[Detour]:
     """One within another has its events to itself."""
-    started: list[list[Event]] = []
+    branches = iter(_branches_of(named(events, "detour"), space))
+    started: list[tuple[Frame, list[Event]]] = []
     for event in events:
         if event["event"] == "detour":
-            started.append([event])
+            started.append((next(branches), [event]))
         elif event["event"] == "detour_ended":
-            own = started.pop()
-            yield Detour(_branch_of(own[0], space), own, event["finished"])
+            yield Detour(*started.pop(), event["finished"])
         elif started:
-            started[-1].append(event)
+            started[-1][1].append(event)
 
 
 class Unexamined:
@@ -65,10 +68,10 @@ class Unexamined:
         self._cut_short += [each.branch.place for each in ended if not each.is_finished]
         # A process that forced nothing has left them all.
         has_scouted = bool(named(events, "scouted"))
-        for event in named(events, "untaken"):
-            place = _branch_of(event, space).place
-            if has_scouted or place not in forced:
-                (self._loops if event["later"] else self._untaken).append(place)
+        untaken = named(events, "untaken")
+        for event, branch in zip(untaken, _branches_of(untaken, space), strict=True):
+            if has_scouted or branch.place not in forced:
+                (self._loops if event["later"] else self._untaken).append(branch.place)
 
     def gaps(self) -> Iterator[str]:
         for words, places in (
