@@ -120,6 +120,10 @@ COUNTED = r"""
         sink = table[secret[3]]; /* LEAK: address */
     if (digest == 0xdeadbeef)
         sink = table[secret[4]]; /* LEAK: address */
+    volatile int tries = 0;
+    while (tries < 7 && !((const volatile uint32_t *)input)[tries]) tries++;
+    if (tries * tries == 25)
+        sink = table[secret[8]]; /* LEAK: address */
     if (setting) sink = table[secret[5]];
     const volatile uint8_t past_the_end[26] = {[25] = secret[6]};
     sink = table[past_the_end[hints < 24 ? hints : 24]];
@@ -207,6 +211,14 @@ LATER = r"""
             sink = table[secret[1]]; /* LEAK: address */
         break;
     }
+    volatile uint8_t running = 0;
+    for (volatile int round = 0; round < 4; round++) {
+        if (is_square(words[3] + round)) {
+            sink = table[running] + 1; /* LEAK: address */
+            break;
+        }
+        if (round == 1) running = secret[3];
+    }
     if (epoch) {
         sink = 1;
         if (is_square(words[1]))
@@ -243,6 +255,11 @@ FAR_AND_WIDE = r"""
     if (SQUARE(1) == 98769) state += 0x9e3779b9;
     if (state == 0xdeadbeef)
         sink = table[secret[1]]; /* LEAK: address */
+    static volatile uint8_t *volatile on_heap;
+    if (!on_heap) on_heap = calloc(1, 1);
+    if (*on_heap)
+        sink = table[secret[3]] + 1, *on_heap = 0; /* LEAK: address */
+    if (SQUARE(3) == 33333) *on_heap = 1;
     if (SQUARE(2) == 12345) chain[0]++;
 #define LINK(i) if (chain[i] > 9) chain[i + 1]++;
     LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5)
@@ -258,8 +275,8 @@ LONG_LOOP = r"""
         break;
     }
 """
-# With a test of the index, a mask, a remainder, and an index that is out of range. The sums keep
-# a compiler from merging the look-ups.
+# With a test of the index, a mask, a remainder, a count, and an index that is out of range. The sums
+# keep a compiler from merging the look-ups.
 SWITCHES = r"""
 #define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
 #define CASES case 0: sink += 3; break; case 1: sink ^= 5; break; case 2: sink = 9; \
@@ -274,6 +291,13 @@ SWITCHES = r"""
     }
     if (SQUARE(2) == 12345) switch (input[2] % 7) {
         CASES case 6: sink = table[secret[2]] + 21; /* LEAK: address */
+    }
+    unsigned hints = 0;
+    for (int i = 0; i < 7; i++)
+        if ((uint8_t)(input[i] * 167 + i * 29) >= 252) { __asm__ volatile(""); hints++; }
+    switch (hints & 7) {
+        CASES case 6: sink |= 16; break;
+        case 7: sink = table[secret[6]] + 61; /* LEAK: address */
     }
     switch (setting) { CASES case 6: sink = table[secret[3]] + 31; }
     if (SQUARE(3) == 33333) switch (setting) { CASES case 6: sink = table[secret[4]] + 41; }

@@ -6,8 +6,8 @@
 enum { MAX_TRIES = 256, FIRST_ROUNDS = 16 };
 /* To copy a process takes about as long as to step through so many instructions. */
 enum { COST_OF_A_COPY = 20000 };
-/* The rounds after the first ones share this part of the option `following`. */
-enum { PARTS_FOR_ROUNDS = 4 };
+/* The tries of the rounds after the first ones share this part of the option `following`. */
+enum { PARTS_FOR_ROUNDS = 8 };
 
 /* All copies of the process share it. */
 static struct {
@@ -109,8 +109,17 @@ bool sgs_any_try_is_left(void) {
     return sgs_any_branch(awaits_any_try);
 }
 
-bool sgs_awaits_forcing(const sgs_branch *each) {
+/* It runs the code of the first round, but its variables may hold secrets by now. */
+bool sgs_repeats_first_turn(const sgs_branch *each) {
+    return each->first_turn && each->tries && !each->opens_code;
+}
+
+static bool awaits_share(const sgs_branch *each) {
     return is_rare_side(each) && !each->is_forced;
+}
+
+bool sgs_awaits_forcing(const sgs_branch *each) {
+    return awaits_share(each) || (sgs_repeats_first_turn(each) && !each->is_forced);
 }
 
 /* The others share an allowance of their own. Forced states breed them, and many never end. */
@@ -119,7 +128,7 @@ static bool is_plain(const sgs_branch *each) {
 }
 
 static bool awaits_plain_forcing(const sgs_branch *each) {
-    return sgs_awaits_forcing(each) && is_plain(each);
+    return awaits_share(each) && is_plain(each);
 }
 
 void sgs_renew_allowance(void) {
@@ -131,13 +140,13 @@ uint64_t sgs_patience_for(const sgs_branch *forced) {
     const uint64_t granted = sgs_option_u64("following", 0) + (plain ? 0 : SGS_LONGEST_DETOUR);
     const uint64_t left = granted > spent->followed[plain] ? granted - spent->followed[plain] : 0;
     const size_t plain_sides = sgs_count_branches(awaits_plain_forcing);
-    const size_t sides = plain ? plain_sides : sgs_count_branches(sgs_awaits_forcing) - plain_sides;
+    const size_t sides = plain ? plain_sides : sgs_count_branches(awaits_share) - plain_sides;
     return sides && left / sides > SGS_LEAST_PATIENCE ? left / sides : SGS_LEAST_PATIENCE;
 }
 
 void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructions) {
     if (!is_try) {
-        spent->followed[is_plain(detour)] += instructions;
+        spent->followed[is_plain(detour)] += sgs_repeats_first_turn(detour) ? 0 : instructions;
     } else if (is_far_round(detour)) {
         detour->first_turn->spent_on_rounds += instructions;
     }

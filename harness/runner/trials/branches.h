@@ -32,7 +32,7 @@ typedef struct sgs_branch {
     uint64_t spent_on_rounds;      /* in instructions */
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
-    bool opens_code, is_forced, needs_counters;
+    bool opens_code, needs_next_call, is_forced, needs_counters;
     unsigned tries, counter_round; /* the second is of its latest try */
     bool lacks_retry;              /* which new counters called for, when the tries had run out */
     bool has_deferred;             /* some tries within it, to its own second */

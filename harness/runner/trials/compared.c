@@ -90,8 +90,9 @@ int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_se
     const int side = is_second_fixed || sgs_varies(row->address, 0) ? 0
                      : sgs_varies(row->address, 1)                  ? 1
                                                                     : -1;
-    /* A pointer may only become null, whose register a compiler then uses as a zero. */
-    if (side < 0 || (sgs_tracker_is_address(row->operands[side]) && row->operands[1 - side])) {
+    /* A pointer that is moved to another points at what it does not own. */
+    if (side < 0 ||
+        (sgs_tracker_is_address(row->operands[0]) && sgs_tracker_is_address(row->operands[1]))) {
         return -1;
     }
     static const uint64_t STEPS[] = {0, 1, UINT64_MAX};

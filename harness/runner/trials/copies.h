@@ -14,8 +14,9 @@ bool sgs_start_forcing(void);
 
 /* Whether this is a detour that has come to new code. */
 bool sgs_has_opened_code(void);
-/* Whether sides within this detour are yet to be forced. */
-bool sgs_has_sides_left(void);
+/* Whether this detour's try opened code in the next call, or sides within it are yet to be forced.
+ */
+bool sgs_needs_next_call(void);
 /* Until its next call returns, this detour counts as cut short. */
 void sgs_note_unfinished(void);
 

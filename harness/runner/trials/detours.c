@@ -26,7 +26,7 @@ static bool is_copy, is_scout, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
 static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
-static bool is_in_new_code, is_in_new_block;
+static bool is_in_new_code, is_in_new_block, has_returned;
 static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
 static uint64_t detour_instructions, since_new_code, meetings;
 /* In instructions: of known code at a stretch, and in all. */
@@ -143,7 +143,7 @@ static bool start_detour(sgs_branch *from) {
         return false;
     }
     detour = from;
-    detour->is_unfinished = detour->is_cut_short = is_past_second_half = false;
+    detour->is_unfinished = detour->is_cut_short = is_past_second_half = has_returned = false;
     detour_instructions = since_new_code = meetings = 0;
     return true;
 }
@@ -170,12 +170,13 @@ static bool try_other_side(sgs_branch *met) {
 }
 
 static bool force_other_side(sgs_branch *met) {
-    const uint64_t share = sgs_patience_for(met);
+    const bool repeats = sgs_repeats_first_turn(met);
+    const uint64_t share = repeats ? SGS_LEAST_PATIENCE : sgs_patience_for(met);
     met->is_forced = true;
     sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
     if (start_detour(met)) {
         patience = share;
-        longest = share + (met->within ? 0 : SGS_LONGEST_DETOUR);
+        longest = share + (met->within || repeats ? 0 : SGS_LONGEST_DETOUR);
         return true;
     }
     sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
@@ -260,6 +261,7 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
         detour->opens_code = true;
         detour->meetings = meetings;
     }
+    detour->needs_next_call |= never_ran && has_returned;
     is_in_new_block = never_ran;
     depth_of_turn = detour_instructions ? depth_of_turn : depth;
     is_past_second_half |= depth != depth_of_turn;
@@ -283,6 +285,7 @@ void sgs_note_return(void) {
     sgs_forget_meetings();
     if (detour) {
         detour->is_unfinished = false;
+        has_returned = true;
     }
 }
 
@@ -338,8 +341,8 @@ bool sgs_has_opened_code(void) {
     return detour && (is_scout ? detour->opens_code : has_met_new_code);
 }
 
-bool sgs_has_sides_left(void) {
-    return sgs_any_branch(awaits_forcing_here);
+bool sgs_needs_next_call(void) {
+    return detour->needs_next_call || sgs_any_branch(awaits_forcing_here);
 }
 
 void sgs_note_unfinished(void) {

@@ -57,6 +57,7 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
         call(argument);
         /* What a side has left behind may open code in the next call. */
         if (sgs_has_opened_code() && sgs_state_has_changed(before, true)) {
+            sgs_note_raised_words(before); /* That call may lower them again. */
             call(argument);
         }
         sgs_end_if_detour();
@@ -112,7 +113,7 @@ static void force_sides(const sgs_round *round, void (*call)(void *), void *argu
     sgs_is_stepping = true;
     call(argument);
     bool goes_on =
-        sgs_has_opened_code() && (sgs_state_has_changed(before, false) || sgs_has_sides_left() ||
+        sgs_has_opened_code() && (sgs_state_has_changed(before, false) || sgs_needs_next_call() ||
                                   sgs_tracker_kept_secrets(round) > kept_before);
     for (unsigned later = 1; goes_on && later <= MAX_LATER_CALLS; later++) {
         sgs_note_unfinished();

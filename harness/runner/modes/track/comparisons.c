@@ -14,12 +14,18 @@ enum { CONDITION_WITHIN = 4 };
 static sgs_comparison_row *rows;
 static size_t row_count;
 
+/* The sum before it is of an entry of a jump table, whose index may have had no test. */
+static bool is_jump_by_register(const sgs_instruction *instruction) {
+    return instruction->is.mnemonic == ZYDIS_MNEMONIC_JMP &&
+           instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
+}
+
 static bool is_tested_soon(const sgs_instruction *instruction) {
     sgs_instruction next = *instruction;
     for (int i = 0; i < CONDITION_WITHIN && sgs_decode(&next, next.address + next.is.length); i++) {
         const ZydisInstructionCategory category = next.is.meta.category;
         if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_CMOV ||
-            category == ZYDIS_CATEGORY_SETCC) {
+            category == ZYDIS_CATEGORY_SETCC || is_jump_by_register(&next)) {
             return true;
         }
         if (next.is.meta.branch_type || (next.is.cpu_flags && next.is.cpu_flags->modified)) {
@@ -54,24 +60,38 @@ static void put_store(const sgs_instruction *instruction, const ZydisDecodedOper
     }
 }
 
+/* Each path to an instruction may have its own copy of it. They share a row, or a value that
+ * differs by the path would not be seen to vary. NULL if there is no room. */
+static sgs_comparison_row *row_of(const sgs_instruction *instruction) {
+    rows = rows ? rows : sgs_low_pages(SGS_MAX_COMPARISONS * sizeof *rows, 0);
+    for (size_t i = row_count; i-- > 0;) {
+        if (rows[i].address == (uintptr_t)instruction->address) {
+            return &rows[i];
+        }
+    }
+    if (row_count == SGS_MAX_COMPARISONS) {
+        return NULL;
+    }
+    const bool equates = sgs_is_named(&instruction->is, "cmp sub xor ");
+    rows[row_count] = (sgs_comparison_row){(uintptr_t)instruction->address,
+                                           equates ? instruction->operands[0].size / 8U : 0};
+    return &rows[row_count++];
+}
+
 void sgs_watch_comparison(const sgs_instruction *instruction) {
     const size_t count = compared_by(instruction);
-    if (!count || row_count == SGS_MAX_COMPARISONS || sgs_is_loading) {
+    sgs_comparison_row *row = count && !sgs_is_loading ? row_of(instruction) : NULL;
+    if (!row) {
         return;
     }
     const ZydisDecodedOperand *operands = instruction->operands;
-    rows = rows ? rows : sgs_low_pages(SGS_MAX_COMPARISONS * sizeof *rows, 0);
-    sgs_comparison_row *added = &rows[row_count++];
-    const bool equates = sgs_is_named(&instruction->is, "cmp sub xor ");
-    *added =
-        (sgs_comparison_row){(uintptr_t)instruction->address, equates ? operands[0].size / 8U : 0};
     /* A register that is tested against itself is compared with 0. */
     const bool is_one = count == 1 || (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                                        operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                                        operands[0].reg.value == operands[1].reg.value);
-    put_store(instruction, &operands[0], &added->operands[0]);
+    put_store(instruction, &operands[0], &row->operands[0]);
     if (!is_one) {
-        put_store(instruction, &operands[1], &added->operands[1]);
+        put_store(instruction, &operands[1], &row->operands[1]);
     }
 }
 

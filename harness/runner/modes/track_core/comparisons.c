@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "compared.h"
 #include "decode.h"
+#include "switches.h"
 
 #include <string.h>
 
@@ -17,7 +18,8 @@ static size_t row_count;
 
 static uint16_t kind_at(uint32_t address) {
     const sgs_comparison found = sgs_comparison_at(address);
-    if (!found.bytes || row_count == SGS_MAX_COMPARISONS) {
+    if ((!found.bytes && sgs_switch_after(address) != address) ||
+        row_count == SGS_MAX_COMPARISONS) {
         return OTHER;
     }
     decoded[row_count] = found;
@@ -27,6 +29,13 @@ static uint16_t kind_at(uint32_t address) {
 }
 
 void sgs_comparisons_note(uint32_t address) {
+    /* The row of a jump through a table has how far it led, since its index may have had no test.
+     */
+    static sgs_comparison_row *jump;
+    if (jump) {
+        jump->operands[0] = (uint16_t)(address - jump->address);
+        jump = NULL;
+    }
     uint16_t *kind = &kinds[(address - SGS_FLASH) / 2];
     if (*kind == UNSEEN) {
         *kind = kind_at(address);
@@ -36,6 +45,10 @@ void sgs_comparisons_note(uint32_t address) {
     }
     const size_t row = *kind - FIRST_ROW;
     const sgs_comparison *sides = &decoded[row];
+    if (!sides->bytes) {
+        jump = &rows[row];
+        return;
+    }
     uc_engine *engine = sgs_guest_engine();
     rows[row].operands[0] = sgs_guest_register(engine, sides->left);
     rows[row].operands[1] =
@@ -54,6 +67,11 @@ bool sgs_tracker_is_address(uint64_t value) {
 
 bool sgs_compares_varying(uint32_t address) {
     return sgs_comparison_at(address).bytes && (sgs_varies(address, 0) || sgs_varies(address, 1));
+}
+
+bool sgs_leads_to_varying_jump(uint32_t address) {
+    const uint32_t jump = sgs_switch_after(address);
+    return jump && sgs_varies(jump, 0);
 }
 
 void sgs_mark_varying(uint32_t address, uint64_t *slots) {

@@ -11,7 +11,9 @@ void sgs_comparisons_note(uint32_t address);
 
 /* In tracking: whether the search saw an operand of this instruction vary. */
 bool sgs_compares_varying(uint32_t address);
-/* In a scout, before such an instruction: marks those operands among the slots. */
+/* The same for the aim of a jump through a table, here or soon after. */
+bool sgs_leads_to_varying_jump(uint32_t address);
+/* In a scout, before a varying comparison: marks those operands among the slots. */
 void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
 /* When the branch or IT at `address` is forced: see sgs_turning_value(). */

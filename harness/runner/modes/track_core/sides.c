@@ -122,7 +122,7 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
                            : has_jumped           ? end
                                                   : sgs_aim_of_branch(address);
     if (choice->jump) {
-        sgs_make_operands_agree(previous, address, other && sgs_leads_to_switch(other));
+        sgs_make_operands_agree(previous, address, other && sgs_switch_after(other));
     }
     if (choice->jump == BRANCH) {
         sgs_guest_jump(other);

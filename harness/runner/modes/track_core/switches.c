@@ -54,15 +54,15 @@ static bool is_code(uintptr_t address) {
     return address >= SGS_FLASH && address < sgs_guest_flash_end();
 }
 
-bool sgs_leads_to_switch(uint32_t address) {
+uint32_t sgs_switch_after(uint32_t address) {
     for (uint32_t at = address;
          at < address + LOAD_WITHIN && is_code(at + 3) && !sgs_aim_of_branch(at);
          at += size_at(at)) {
         if (jumps_by_register(code_at(at))) {
-            return true;
+            return at;
         }
     }
-    return false;
+    return 0;
 }
 
 /* Of b, br and ret, and of a call, which may never return. */

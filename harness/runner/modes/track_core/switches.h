@@ -2,14 +2,14 @@
 #ifndef SGS_CORE_SWITCHES_H
 #define SGS_CORE_SWITCHES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Whether a jump through a table follows soon, with no branch before it. */
-bool sgs_leads_to_switch(uint32_t address);
+/* The jump through a table that lies here or soon follows, with no branch before it; or 0. */
+uint32_t sgs_switch_after(uint32_t address);
 
-/* Before an instruction that accesses memory at an address that the shadow marks. */
+/* Before an instruction that accesses memory at an address that the shadow marks, or that
+ * leads to a jump whose aim the search saw vary. */
 void sgs_note_marked_access(uint32_t instruction, uint32_t address, size_t size);
 /* After a jump that is no conditional branch, and that the shadow has steered to `aim`. */
 void sgs_note_switch(uint32_t jump, uint32_t aim);

@@ -36,7 +36,8 @@ enum {
     STARTS_FUNCTION = 4,
     CALLS = 8,
     ONE_SIDED = 16,
-    VARIES = 32
+    VARIES = 32,
+    LEADS_TO_VARYING_JUMP = 64
 };
 /* What is to become of an instruction's side, once it has run: it is recorded as one that a tracked
  * call took, or detours.h is told that the shadow steered it. */
@@ -169,7 +170,8 @@ static uint8_t learn(size_t site) {
     return SEEN | (is_ruled ? HAS_RULE_OF_MANIFEST : 0) |
            (sgs_starts_function(here) ? STARTS_FUNCTION : 0) |
            (step_among(image->rules[site], SGS_CALL) ? CALLS : 0) | (may_jump ? ONE_SIDED : 0) |
-           (sgs_is_targets(here) && sgs_compares_varying(here) ? VARIES : 0);
+           (sgs_is_targets(here) && sgs_compares_varying(here) ? VARIES : 0) |
+           (sgs_is_targets(here) && sgs_leads_to_varying_jump(here) ? LEADS_TO_VARYING_JUMP : 0);
 }
 
 /* Whether the block of straight-line code that a detour is in starts in code that never ran. */
@@ -294,6 +296,10 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     }
     if (kind & VARIES && sgs_marks_inputs()) {
         sgs_mark_varying(here, replay.slots);
+    }
+    if (kind & LEADS_TO_VARYING_JUMP && sgs_marks_inputs()) {
+        replay.on_access = on_marked_access;
+        wanted_after |= sgs_switch_after(here) == here ? SIDE_STEERED : 0;
     }
     if (sgs_is_replaying || kind & CALLS) {
         sgs_replay_run(&replay, image->rules[site]);
