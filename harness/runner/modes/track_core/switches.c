@@ -11,7 +11,8 @@
 enum { LOAD_WITHIN = 64 };
 
 static struct {
-    uint32_t instruction, address, base;
+    uint32_t instruction, address;
+    uint32_t base; /* to which it adds an index, or 0 if that is not known */
     size_t size;
 } load;
 
@@ -23,10 +24,12 @@ static uint32_t code_at(uintptr_t address) {
 
 void sgs_note_marked_access(uint32_t instruction, uint32_t address, size_t size) {
     load.instruction = instruction, load.address = address, load.size = size;
-    if (sgs_guest_core()->set == SGS_A64) {
-        const int name = sgs_a64_register(BITS(code_at(instruction), 9, 5));
-        load.base = (uint32_t)sgs_guest_register(sgs_guest_engine(), name);
-    }
+    const uint32_t code = code_at(instruction);
+    const bool has_index = sgs_guest_core()->set == SGS_THUMB && BITS(code, 15, 12) == 5;
+    const int base = sgs_guest_core()->set == SGS_A64 ? sgs_a64_register(BITS(code, 9, 5))
+                     : has_index                      ? sgs_arm_register(BITS(code, 5, 3))
+                                                      : 0;
+    load.base = base ? (uint32_t)sgs_guest_register(sgs_guest_engine(), base) : 0;
 }
 
 static bool jumps_by_register(uint32_t code) {
@@ -131,7 +134,7 @@ static void read_a64_table(sgs_jump_table *table) {
     }
 }
 
-/* Small entries count halfwords, from the start of the table or from just after it. */
+/* Small entries count halfwords, from the start of the table, or from the jump that adds them. */
 static void read_thumb_table(sgs_jump_table *table) {
     enum { LDRSB = 0x2b, LDRSH = 0x2f, ADD_TO_PC = 0x4487, ADDED_REGISTER = 0x78 };
     const unsigned opcode = BITS(code_at(load.instruction), 15, 9);
@@ -139,7 +142,7 @@ static void read_thumb_table(sgs_jump_table *table) {
     table->is_signed = opcode == LDRSB || opcode == LDRSH;
     table->start = sgs_base_of_table(table);
     if ((BITS(code_at(table->jump), 15, 0) & ~ADDED_REGISTER) == ADD_TO_PC) {
-        table->start &= ~(uintptr_t)3;
+        table->start = load.base ? load.base : table->start & ~(uintptr_t)3;
     }
 }
 
