@@ -6,8 +6,6 @@
 enum { MAX_TRIES = 256, FIRST_ROUNDS = 16 };
 /* To copy a process takes about as long as to step through so many instructions. */
 enum { COST_OF_A_COPY = 20000 };
-/* The tries of the rounds after the first ones share this part of the option `following`. */
-enum { PARTS_FOR_ROUNDS = 8 };
 
 /* All copies of the process share it. */
 static struct {
@@ -82,7 +80,7 @@ static bool may_afford_round(const sgs_branch *first) {
         return *tries_like(first, SGS_LATER_TURN) < MAX_TRIES;
     }
     return first->spent_on_rounds * sgs_count_branches(may_be_long_loop) <
-           sgs_option_u64("following", 0) / PARTS_FOR_ROUNDS;
+           sgs_option_u64("for_rounds", 0);
 }
 
 /* What a rare side does may depend on the round of a loop, as on the slot whose key matches. */

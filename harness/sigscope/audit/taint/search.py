@@ -33,6 +33,7 @@ _TRACKED_SHARE, _MOST_TRACKED_CALLS = 0.02, 256
 _WAITING_SHARE, _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
 # For forced sides: of the work, but enough to see one of them to the end of the call.
 _FOLLOWING_SHARE, _FEWEST_FOLLOWED_CALLS = 0.05, 1.25
+_ROUNDS_SHARE = _FOLLOWING_SHARE / 8
 # Calls that reach no new code are worth more instructions than these only if they share a state.
 _CHEAP_TO_TRACK = 20_000_000
 # What the tracker spends on starting a call, in instructions that it could have tracked.
@@ -68,6 +69,8 @@ class Searched:
     varying: set[int] = field(default_factory=set)
     following: int = 0
     """The instructions that are worth spending to follow the forced sides of a call."""
+    for_rounds: int = 0
+    """And to try them in the late rounds of loops."""
 
 
 def described(trial: Trial) -> str:
@@ -253,6 +256,7 @@ class _Search:
         self.found.following = max(
             self._trackable(_FOLLOWING_SHARE), int(_FEWEST_FOLLOWED_CALLS * self._call_cost)
         )
+        self.found.for_rounds = self._trackable(_ROUNDS_SHARE)
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
         self._try_extremes()
         self._try_magic_values()

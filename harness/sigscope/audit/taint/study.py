@@ -99,7 +99,9 @@ class Study:
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
     ) -> None:
         varying = tuple(sorted(searched.varying))
-        setting = replace(setting, following=searched.following, varying=varying)
+        setting = replace(
+            setting, following=searched.following, for_rounds=searched.for_rounds, varying=varying
+        )
         self.searched += searched.calls
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.

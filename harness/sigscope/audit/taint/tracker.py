@@ -46,6 +46,8 @@ class Setting:
     hiding: Hiding = ()
     following: int = 0
     """The instructions of known code that the forced sides of a call share."""
+    for_rounds: int = 0
+    """Those that the tries of late rounds of loops share."""
     varying: tuple[int, ...] = ()
     """The keys of the operands that the search saw vary: see runner/trials/compared.h."""
 
@@ -58,7 +60,11 @@ class Setting:
         return followed_probe(mode, self.policy, self.load.case, hide=hidden, **arguments)
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
-        arguments |= {"following": self.following, "varies": list(self.varying)}
+        arguments |= {
+            "following": self.following,
+            "for_rounds": self.for_rounds,
+            "varies": list(self.varying),
+        }
         probe = self.probe("track", track=int(tracks), **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))
 
