@@ -3,9 +3,8 @@
 /* By words where it can. With `keep` false, what `out` held is never loaded: it may be the other
  * share of what comes in. */
 static SGS_ALWAYS_INLINE void combine(uint8_t *out, const uint8_t *in, size_t bytes, bool keep) {
-    const uint8_t *const end = in + bytes;
 #pragma GCC unroll 4
-    for (; end - in >= 4; in += 4, out += 4) {
+    for (size_t words = bytes / 4; words > 0; words--, in += 4, out += 4) {
         uint32_t word, old = 0;
         memcpy(&word, in, 4);
         if (keep) {
@@ -14,7 +13,7 @@ static SGS_ALWAYS_INLINE void combine(uint8_t *out, const uint8_t *in, size_t by
         word ^= old;
         memcpy(out, &word, 4);
     }
-    for (; in != end; in++, out++) {
+    for (size_t rest = bytes % 4; rest > 0; rest--, in++, out++) {
         *out = keep ? *out ^ *in : *in;
     }
 }
