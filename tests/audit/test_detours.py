@@ -275,8 +275,8 @@ LONG_LOOP = r"""
         break;
     }
 """
-# With a test of the index, a mask, a remainder, a count, and an index that is out of range. The sums
-# keep a compiler from merging the look-ups.
+# With a test of the index, a mask, a remainder, a count, and an index that is out of range.
+# The sums keep a compiler from merging the look-ups.
 SWITCHES = r"""
 #define SQUARE(i) (((const volatile uint64_t *)input)[i] * ((const volatile uint64_t *)input)[i])
 #define CASES case 0: sink += 3; break; case 1: sink ^= 5; break; case 2: sink = 9; \
