@@ -176,6 +176,33 @@ HELD = r"""
     if (matches(bytes))
         sink = table[secret[2]]; /* LEAK: address */
 """
+# Each count is met neither by one turn nor by a hold to the end.
+RELEASED = r"""
+#define SQUARE(i) (((const volatile uint32_t *)input)[i] * ((const volatile uint32_t *)input)[i])
+    uint32_t digest = 0;
+    for (int i = 0; i < 8; i++) digest = (digest + SQUARE(i)) * 0x9e3779b1;
+    int tries = 0;
+#pragma GCC unroll 1
+    for (; tries < 7 && SQUARE(tries) + digest <= 16; tries++) sink++;
+    if (tries == 5)
+        sink = table[secret[0]]; /* LEAK: address */
+    volatile int hits = 0;
+    for (volatile int i = 0; i < 8; i++)
+        if (SQUARE(i) == 54321) hits = hits + 1;
+    if (hits == 3)
+        sink = table[secret[1]]; /* LEAK: address */
+    volatile uint8_t kept = secret[2];
+    if (hits != 4) kept = 0;
+    sink = table[kept]; /* LEAK: address */
+    const uint8_t *volatile picked = hits == 6 ? secret : input;
+    sink = table[*picked]; /* LEAK: address */
+    volatile int same = 0;
+    for (; same < 12 && SQUARE(same % 8) == 98769; same = same + 1)
+        if (same == 2) sink = 5;
+    if (same == 12)
+        sink = table[secret[4]]; /* LEAK: address */
+    if (hits > 8 || same > 12) sink = table[secret[5]];
+"""
 MATCHES = r"""
 static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
     for (volatile size_t i = 0; i < 200; i++)
@@ -304,6 +331,10 @@ SWITCHES = r"""
     if (SQUARE(3) == 77777) switch (((const uint32_t *)input)[3]) {
         CASES case 6: sink = table[secret[5]] + 51; /* LEAK: address */
     }
+    static const uint32_t KINDS[] = {20, 30, 40, 6};
+    if (SQUARE(3) == 55555) switch (KINDS[input[2] & 3]) {
+        CASES case 6: sink = table[secret[7]] + 71; /* LEAK: address */
+    }
 """
 # Sound, if both tests of a value agree.
 ATTEMPT = r"""
@@ -407,6 +438,17 @@ static SGS_NOINLINE void look_up_some(volatile size_t count, uint8_t secret) {
     if (count > 3) sink = table[alive]; /* LEAK: address */
 }
 """
+INDIRECT = {
+    "counted": COUNTED,
+    "in a row": IN_A_ROW,
+    "held": HELD,
+    "released": RELEASED,
+    "behind held": BEHIND_HELD,
+    "raised rarely": RAISED_RARELY,
+    "later": LATER,
+    "far": FAR_AND_WIDE,
+    "switches": SWITCHES,
+}
 
 
 @pytest.fixture(params=["native", *(pytest.param(c, marks=pytest.mark.slow) for c in CORES)])
@@ -439,11 +481,7 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
     assert found(outcome) == planted(folder / "kernel.c")
 
 
-@pytest.mark.parametrize(
-    "code",
-    [COUNTED, IN_A_ROW, HELD, BEHIND_HELD, RAISED_RARELY, LATER, FAR_AND_WIDE, SWITCHES],
-    ids=["counted", "in a row", "held", "behind held", "raised rarely", "later", "far", "switches"],
-)
+@pytest.mark.parametrize("code", INDIRECT.values(), ids=INDIRECT)
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     folder = kernel(tmp_path, code, prelude=MATCHES)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
@@ -458,6 +496,13 @@ def test_each_case_of_a_jump_table_behind_a_rare_branch(where, cc, level, tmp_pa
     folder = kernel(tmp_path, SWITCHES)
     outcome = kernel_outcome(folder, "taint", *where, f"--cflags={level}", "--search", 0.002, cc=cc)
     assert found(outcome) == planted(folder / "kernel.c")
+
+
+def test_the_untaken_cases_of_a_jump_table_are_code_that_never_ran(where, tmp_path):
+    cases = "".join(f"case {i}: sink = sink * {i + 3} + {i * i}; break;\n" for i in range(8))
+    code = f"static volatile int setting; sink = secret[0];\nswitch (setting & 7) {{ {cases} }}"
+    coverage = kernel_outcome(kernel(tmp_path, code), "taint", *where, "--search", 0.002).coverage
+    assert len({at.line for at in coverage.unreached}) >= 7
 
 
 @pytest.mark.slow
@@ -541,8 +586,8 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
     folder = kernel(tmp_path, PLANTED_EARLY)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.05)
     assert found(outcome) == planted(folder / "kernel.c")
-    # A core's first gap is the time of its other instructions. One side's secret stays for good.
-    [gap] = outcome.coverage.gaps[bool(where) :]
+    # One side's secret stays for good.
+    [gap] = [each for each in outcome.coverage.gaps if "a side" in each]
     assert gap.startswith("the end of a side")
 
 

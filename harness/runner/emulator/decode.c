@@ -128,8 +128,7 @@ static bool leads_to_choice(uint32_t address) {
     enum { WITHIN = 6 };
     const bool is_thumb = sgs_guest_core()->set == SGS_THUMB;
     for (unsigned i = 0; i < WITHIN; i++) {
-        const uint32_t riscv_size = BITS(*sgs_guest_pointer(address), 1, 0) == 3 ? 4 : 2;
-        address += is_thumb ? sgs_thumb_size(address) : riscv_size;
+        address += sgs_size_at(address);
         if (sgs_aim_of_branch(address) || (is_thumb && sgs_it_length(address))) {
             return true;
         }
@@ -138,8 +137,7 @@ static bool leads_to_choice(uint32_t address) {
 }
 
 sgs_comparison sgs_comparison_at(uint32_t address) {
-    uint32_t code;
-    memcpy(&code, sgs_guest_pointer(address), sizeof code);
+    const uint32_t code = sgs_word_in_guest(address);
     if (sgs_guest_core()->set == SGS_A64) {
         sgs_comparison found = a64_comparison(code);
         /* Not a subs with a result, nor a ccmp. */
@@ -201,8 +199,7 @@ static uint32_t a64_aim(uint32_t address, uint32_t code) {
 }
 
 uint32_t sgs_aim_of_branch(uint32_t address) {
-    uint32_t code;
-    memcpy(&code, sgs_guest_pointer(address), sizeof code);
+    const uint32_t code = sgs_word_in_guest(address);
     switch (sgs_guest_core()->set) {
     case SGS_RISCV:
         return riscv_aim(address, code);

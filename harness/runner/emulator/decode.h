@@ -4,6 +4,8 @@
 
 #include "emulator.h"
 
+#include <string.h>
+
 #define SGS_BITS(word, high, low) ((word) >> (low) & ((1U << ((high) - (low) + 1)) - 1))
 
 /* Unicorn's names for the numbers in an instruction. */
@@ -37,6 +39,20 @@ bool sgs_mark_starts_at(uint32_t address);
 /* Of Thumb code. */
 static inline uint32_t sgs_thumb_size(uint32_t address) {
     return *(const uint16_t *)sgs_guest_pointer(address) >= 0xe800 ? 4 : 2;
+}
+
+/* The four bytes from there on. */
+static inline uint32_t sgs_word_in_guest(uintptr_t address) {
+    uint32_t word;
+    memcpy(&word, sgs_guest_pointer(address), sizeof word);
+    return word;
+}
+
+static inline uint32_t sgs_size_at(uint32_t address) {
+    const unsigned set = sgs_guest_core()->set;
+    return set == SGS_THUMB ? sgs_thumb_size(address)
+           : set == SGS_A64 || SGS_BITS(*sgs_guest_pointer(address), 1, 0) == 3 ? 4
+                                                                                : 2;
 }
 
 /* How many instructions this one makes conditional: 0 unless it is an IT. */

@@ -38,10 +38,6 @@ static bool is_untried(const sgs_branch *each) {
     return !each->tries && each->sides != SGS_BOTH_SIDES;
 }
 
-static bool is_far_round(const sgs_branch *each) {
-    return each->first_turn && each->number >= FIRST_ROUNDS;
-}
-
 /* Its last try did not see the branches behind it that the newest counters steer. */
 static bool is_outdated(const sgs_branch *each) {
     return each->opens_code && each->counter_round < sgs_counter_round;
@@ -55,7 +51,7 @@ bool sgs_awaits_try(const sgs_branch *each) {
 }
 
 void sgs_charge_try(sgs_branch *tried) {
-    *tries_like(tried, tried->way) += !tried->tries && !is_far_round(tried);
+    *tries_like(tried, tried->way) += !tried->tries && !tried->is_paid_by_work;
     spent->third_tries += tried->tries >= 2;
     tried->tries++;
     tried->lacks_retry = false;
@@ -67,35 +63,54 @@ void sgs_note_missed_try(sgs_branch *met) {
     met->lacks_retry |= is_outdated(met);
 }
 
+static sgs_way later_way_of(const sgs_branch *first) {
+    return sgs_is_hold(first) ? SGS_RELEASE : SGS_LATER_TURN;
+}
+
+static bool has_free_round(const sgs_branch *first) {
+    return first->latest_round + 1 < FIRST_ROUNDS &&
+           *tries_like(first, later_way_of(first)) < MAX_TRIES;
+}
+
 static bool may_be_long_loop(const sgs_branch *each) {
-    return each->rounds > FIRST_ROUNDS && (is_untried(each) || is_rare_side(each));
+    return each->rounds > FIRST_ROUNDS && !sgs_is_hold(each) &&
+           (is_untried(each) || is_rare_side(each));
+}
+
+static bool may_be_held_loop(const sgs_branch *each) {
+    return sgs_is_hold(each) && (each->rounds > 1 || is_untried(each));
 }
 
 static bool has_rounds_left(const sgs_branch *each) {
-    return each->latest_round + 1 < each->rounds && is_rare_side(each);
+    /* A hold ends at new code, so its loop may have more rounds than it met. */
+    return sgs_is_hold(each) ? each->latest_round + 1 < each->rounds + each->opens_code
+                             : each->latest_round + 1 < each->rounds && is_rare_side(each);
 }
 
 static bool may_afford_round(const sgs_branch *first) {
-    if (first->latest_round + 1 < FIRST_ROUNDS) {
-        return *tries_like(first, SGS_LATER_TURN) < MAX_TRIES;
+    if (has_free_round(first)) {
+        return true;
     }
-    return first->spent_on_rounds * sgs_count_branches(may_be_long_loop) <
-           sgs_option_u64("for_rounds", 0);
+    const size_t loops =
+        sgs_count_branches(sgs_is_hold(first) ? may_be_held_loop : may_be_long_loop);
+    return first->spent_on_rounds * (loops ? loops : 1) < sgs_option_u64("for_rounds", 0);
 }
 
-/* What a rare side does may depend on the round of a loop, as on the slot whose key matches. */
-sgs_branch *sgs_later_turn(sgs_branch *first, uint32_t round, bool may_add) {
+/* What a rare side does may depend on the round of a loop, as on the slot whose key matches. So may
+ * the code after a loop, as on the number of retries. */
+sgs_branch *sgs_later_round(sgs_branch *first, uint32_t round, bool may_add) {
     if (round <= first->latest_round) {
-        return sgs_variant_of(first, SGS_LATER_TURN, round);
+        return sgs_variant_of(first, later_way_of(first), round);
     }
-    if (!may_add || !is_rare_side(first) || !may_afford_round(first)) {
+    if (!may_add || !has_rounds_left(first) || !may_afford_round(first)) {
         return NULL;
     }
-    sgs_branch *later = sgs_note_variant(first, SGS_LATER_TURN, round);
-    first->latest_round = round;
+    sgs_branch *later = sgs_note_variant(first, later_way_of(first), round);
     if (later) {
         later->first_turn = first;
+        later->is_paid_by_work = !has_free_round(first);
     }
+    first->latest_round = round;
     return later;
 }
 
@@ -109,7 +124,7 @@ bool sgs_any_try_is_left(void) {
 
 /* It runs the code of the first round, but its variables may hold secrets by now. */
 bool sgs_repeats_first_turn(const sgs_branch *each) {
-    return each->first_turn && each->tries && !each->opens_code;
+    return each->way == SGS_LATER_TURN && each->tries && !each->opens_code;
 }
 
 static bool awaits_share(const sgs_branch *each) {
@@ -145,7 +160,7 @@ uint64_t sgs_patience_for(const sgs_branch *forced) {
 void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructions) {
     if (!is_try) {
         spent->followed[is_plain(detour)] += sgs_repeats_first_turn(detour) ? 0 : instructions;
-    } else if (is_far_round(detour)) {
+    } else if (detour->is_paid_by_work) {
         detour->first_turn->spent_on_rounds += instructions;
     }
 }

@@ -15,8 +15,8 @@ bool sgs_is_hold(const sgs_branch *each);
 /* A try is a detour of a scout, which shows whether a side opens code. */
 bool sgs_awaits_try(const sgs_branch *each);
 bool sgs_any_try_is_left(void);
-/* The turn of this branch after so many meetings, if it is to be tried or has been. Else NULL. */
-sgs_branch *sgs_later_turn(sgs_branch *first, uint32_t round, bool may_add);
+/* The turn or release after so many meetings, if it is to be tried or has been. Else NULL. */
+sgs_branch *sgs_later_round(sgs_branch *first, uint32_t round, bool may_add);
 void sgs_charge_try(sgs_branch *tried);
 /* When a scout meets a branch that awaits no try. */
 void sgs_note_missed_try(sgs_branch *met);

@@ -7,12 +7,14 @@
 #include <stdint.h>
 
 /* How a detour takes a branch: to its other side when it is first met, to one side each time, or to
- * its other side after `number` meetings. A jump through a table is taken to the case at `aim`. */
+ * its other side after `number` meetings. A release holds it for `number` meetings, and then takes
+ * the other side once. A jump through a table is taken to the case at `aim`. */
 typedef enum {
     SGS_TURN,
     SGS_HOLD_UNTAKEN,
     SGS_HOLD_TAKEN,
     SGS_LATER_TURN,
+    SGS_RELEASE,
     SGS_CASE,
     SGS_WAYS
 } sgs_way;
@@ -23,7 +25,7 @@ enum { SGS_BOTH_SIDES = 3 };
 typedef struct sgs_branch {
     uint64_t key;
     const struct sgs_branch *within; /* the branch whose detour met it, if no call does */
-    struct sgs_branch *first_turn;   /* of a later turn */
+    struct sgs_branch *first_turn;   /* of a later turn, or the hold of a release */
     struct sgs_branch *next_case;    /* of its table; a record with no aim heads them */
     uintptr_t instruction, second_half, aim;
     sgs_way way;
@@ -33,6 +35,7 @@ typedef struct sgs_branch {
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
+    bool is_paid_by_work;          /* of a later round, and not by a count of tries */
     unsigned tries, counter_round; /* the second is of its latest try */
     bool lacks_retry;              /* which new counters called for, when the tries had run out */
     bool has_deferred;             /* some tries within it, to its own second */

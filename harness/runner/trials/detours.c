@@ -220,7 +220,8 @@ bool sgs_turns_at(uintptr_t instruction) {
         return false;
     }
     const uint32_t round = count_round(first);
-    return starts_detour(first) || (round && starts_detour(sgs_later_turn(first, round, is_scout)));
+    return starts_detour(first) ||
+           (round && starts_detour(sgs_later_round(first, round, is_scout)));
 }
 
 uintptr_t sgs_case_to_take(uintptr_t jump) {
@@ -236,18 +237,72 @@ uintptr_t sgs_case_to_take(uintptr_t jump) {
     return 0;
 }
 
+/* Of this detour, or NULL. */
+static sgs_branch *hold(void) {
+    return !detour                      ? NULL
+           : detour->way == SGS_RELEASE ? detour->first_turn
+           : sgs_is_hold(detour)        ? detour
+                                        : NULL;
+}
+
 static bool is_holding(void) {
-    return detour && sgs_is_hold(detour) && (!detour->opens_code || meetings < detour->meetings);
+    return hold() &&
+           (detour->way == SGS_RELEASE ? meetings <= detour->number
+                                       : !detour->opens_code || meetings < detour->meetings);
+}
+
+static bool starts_hold_or_release(sgs_branch *first) {
+    if (!first || first->within != detour) {
+        return false;
+    }
+    if (starts_detour(first)) {
+        return true;
+    }
+    if (sgs_meet_branch(first)) {
+        return false;
+    }
+    sgs_branch *release;
+    for (uint32_t round = 1; (release = sgs_later_round(first, round, is_scout)) != NULL; round++) {
+        if (starts_detour(release)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
-    const bool is_held = is_holding()
-                             ? instruction == detour->instruction &&
-                                   sgs_branch_at(instruction, detour->way) == detour
-                             : starts_detour(sgs_branch_at(instruction, SGS_HOLD_UNTAKEN)) ||
-                                   starts_detour(sgs_branch_at(instruction, SGS_HOLD_TAKEN));
-    meetings += is_held;
-    return is_held && has_jumped != (detour->way == SGS_HOLD_TAKEN);
+    const bool is_met = hold() && instruction == detour->instruction &&
+                        sgs_branch_at(instruction, hold()->way) == hold();
+    if (!is_met &&
+        (is_holding() || !(starts_hold_or_release(sgs_branch_at(instruction, SGS_HOLD_UNTAKEN)) ||
+                           starts_hold_or_release(sgs_branch_at(instruction, SGS_HOLD_TAKEN))))) {
+        return false;
+    }
+    const bool is_held = is_holding();
+    const bool is_released = detour->way == SGS_RELEASE && meetings == detour->number;
+    since_new_code = is_released ? 0 : since_new_code;
+    meetings++;
+    if (is_scout && is_held && meetings > hold()->rounds) {
+        hold()->rounds = (uint32_t)meetings;
+    }
+    return is_held && has_jumped != ((hold()->way == SGS_HOLD_TAKEN) != is_released);
+}
+
+/* A hold or a later round is of use only if it leads where no first turn does. */
+static bool is_find(uintptr_t address) {
+    return is_scout && sgs_is_first_at(address) && (is_holding() || detour->first_turn);
+}
+
+void sgs_note_untaken_side(uintptr_t instruction) {
+    /* Its second byte stands for the side, since new code may run into its first. */
+    if (is_find(instruction + 1) && !detour->opens_code) {
+        detour->opens_code = true;
+        detour->meetings = UINT64_MAX;
+    }
+    if (hold() || detour->first_turn) {
+        detour->is_unfinished = has_met_new_code = true;
+        detour->needs_next_call |= has_returned;
+    }
 }
 
 void sgs_note_new_side(void) {
@@ -256,8 +311,7 @@ void sgs_note_new_side(void) {
 }
 
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
-    /* A hold or a later turn is of use only if it leads where no first turn does. */
-    if (is_scout && never_ran && sgs_is_first_at(address) && (is_holding() || detour->first_turn)) {
+    if (never_ran && is_find(address)) {
         detour->opens_code = true;
         detour->meetings = meetings;
     }

@@ -11,8 +11,9 @@
  *
  * Some code lies behind a branch that must go one way many times, as after a comparison of digests
  * or the last of some retries. So a detour may also hold a branch to one side, until it comes to
- * code that no other has come to. Other code lies behind a turn in a later round of a loop, so a
- * detour may wait for that too. Each case of a jump table is a side of its own.
+ * code that no other has come to, or release it after some number of rounds. Other code lies behind
+ * a turn in a later round of a loop, so a detour may wait for that too. Each case of a jump table
+ * is a side of its own.
  *
  * This file decides where to turn, and agenda.h how often. A platform's tracker tells it what runs,
  * and makes the turns. */
@@ -49,6 +50,9 @@ uintptr_t sgs_case_to_take(uintptr_t jump);
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);
 /* After a turn that no tracked call made. It counts as new code, wherever it leads. */
 void sgs_note_new_side(void);
+/* On a detour, after a branch or a choice of known code has by itself gone as in no tracked call.
+ */
+void sgs_note_untaken_side(uintptr_t instruction);
 /* When a call has returned. A detour that does not say so was cut short. */
 void sgs_note_return(void);
 

@@ -144,6 +144,25 @@ static size_t enqueue(size_t count, const uint8_t *address) {
     return count;
 }
 
+/* Only its table says where the cases of a `switch` are, so they may be anywhere in its function.
+ */
+static size_t enqueue_cases(size_t count, const sgs_instruction *jump) {
+    if (jump->is.meta.category != ZYDIS_CATEGORY_UNCOND_BR || destination_of(jump)) {
+        return count;
+    }
+    const uint8_t *function = sgs_function_at(jump->address);
+    sgs_instruction each;
+    bool may_start_case = false;
+    for (const uint8_t *at = function;
+         at && sgs_function_at(at) == function && sgs_decode(&each, at); at += each.is.length) {
+        if (each.is.mnemonic != ZYDIS_MNEMONIC_NOP && each.is.mnemonic != ZYDIS_MNEMONIC_INT3) {
+            count = enqueue(count, may_start_case ? at : NULL);
+            may_start_case = !goes_on(&each);
+        }
+    }
+    return count;
+}
+
 void sgs_report_unreached(void) {
     sgs_instruction instruction;
     size_t count = 0;
@@ -154,7 +173,7 @@ void sgs_report_unreached(void) {
     for (size_t i = 0; i < reached_count; i++) {
         const uint8_t *end = sgs_end_of(reached[i]);
         sgs_decode(&instruction, reached[i]->last);
-        count = enqueue(count, destination_of(&instruction));
+        count = enqueue_cases(enqueue(count, destination_of(&instruction)), &instruction);
         /* The runner does the work of a served instruction, so that is in no block that ran. */
         count = enqueue(count, goes_on(&instruction) && !sgs_is_served(end) ? end : NULL);
     }
@@ -163,7 +182,7 @@ void sgs_report_unreached(void) {
              more && is_unseen(ranges[i].end) && sgs_decode(&instruction, ranges[i].end);) {
             ranges[i].end += instruction.is.length;
             mark_seen(instruction.address, ranges[i].end);
-            count = enqueue(count, destination_of(&instruction));
+            count = enqueue_cases(enqueue(count, destination_of(&instruction)), &instruction);
             more = goes_on(&instruction);
             if (instruction.is.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE) {
                 count = enqueue(count, more ? ranges[i].end : NULL);

@@ -11,7 +11,7 @@ bool sgs_is_runners(const void *address);
 void sgs_note_reached(const sgs_block *block);
 /* Of the target, and in no block that was noted. */
 bool sgs_is_unreached(const uint8_t *address);
-/* Sends "unreached". It follows direct jumps and calls, and those into other libraries. */
+/* Sends "unreached". It follows jumps, direct calls, and calls into other libraries. */
 void sgs_report_unreached(void);
 
 #endif

@@ -61,9 +61,12 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     /* The minimum of two public counts, say. To force it would only overrun a buffer. */
     const bool is_clamp =
         !selection->has_met_secret && offers_marked_value(selection, block, record);
+    const bool outcome = record[selection->word] & 1;
     if (is_one_sided && !is_clamp && sgs_shadow->flags & selection->flags) {
-        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false,
-                      record[selection->word] & 1);
+        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false, outcome);
+    }
+    if (selection->outcomes == 1 << !outcome && sgs_is_detour()) {
+        sgs_note_untaken_side((uintptr_t)block->address);
     }
 }
 

@@ -5,6 +5,8 @@
 #include "walk.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { FIRST_LOOP_OPCODE = 0xe0 };
 
@@ -82,7 +84,13 @@ static uint8_t *place_of_index(const ending *end) {
     address += bit_of(base) ? SGS_PARKED(sgs_whole(base))
                : base       ? (uintptr_t)end->comparison.address + end->comparison.is.length
                             : 0;
-    return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+    /* It may be in a table of constants. Only this copy of the process will see the change. */
+    const uint64_t page = address & -(uint64_t)getpagesize();
+    /* NOLINTBEGIN(performance-no-int-to-ptr) */
+    return mprotect((void *)page, address + operand->size / 8U - page, PROT_READ | PROT_WRITE)
+               ? NULL
+               : (uint8_t *)address;
+    /* NOLINTEND(performance-no-int-to-ptr) */
 }
 
 static bool is_same_register(const ZydisDecodedOperand *one, const ZydisDecodedOperand *other) {

@@ -25,7 +25,7 @@ typedef struct {
     sgs_replayer *replayer;
     uint32_t replays; /* before it has a replayer */
     sgs_selection selection;
-    bool has_left[2]; /* by its end, and by a jump */
+    bool has_left[2], is_side_judged[2]; /* by its end, and by a jump */
     bool ends_in_jump, is_stub, is_reached, is_judged, never_ran;
 } memo;
 
@@ -201,10 +201,24 @@ static inline void replay(const sgs_block *block, const uint64_t *record) {
     }
 }
 
+/* Known code may only skip a line, such as the one that takes a secret out of a variable. */
+static void judge_side_of_detour(const sgs_block *block, const uint8_t *next) {
+    memo *known = memo_of(block);
+    bool *is_judged = &known->is_side_judged[next != known->end];
+    if (!*is_judged && !sgs_never_ran(block) && !sgs_is_runners(block->last) &&
+        !sgs_has_led_to(block, next)) {
+        sgs_note_untaken_side((uintptr_t)block->last);
+    }
+    *is_judged = true;
+}
+
 static inline void track(const sgs_block *block, const uint64_t *record, const uint8_t *next,
                          bool reaches) {
     memo *known = memo_of(block);
     known->has_left[next != known->end] |= reaches;
+    if (!known->has_left[next != known->end] && known->aim && sgs_is_detour()) {
+        judge_side_of_detour(block, next);
+    }
     if (known->selection.flags && reaches) {
         sgs_track_selection(&known->selection, block, record);
     } else if (known->selection.flags && sgs_is_replaying && sgs_is_detour_or_scout()) {

@@ -84,18 +84,12 @@ void sgs_mark_varying(uint32_t address, uint64_t *slots) {
     }
 }
 
-static uint32_t code_at(uint32_t address) {
-    uint32_t code;
-    memcpy(&code, sgs_guest_pointer(address), sizeof code);
-    return code;
-}
-
 /* Of a branch or an IT. */
 static sgs_relation relation_at(uint32_t address) {
     static const sgs_relation ARM[] = {SGS_EQUAL,   SGS_BELOW, SGS_NEGATIVE,   SGS_NO_RELATION,
                                        SGS_AT_MOST, SGS_LESS,  SGS_NO_GREATER, SGS_NO_RELATION};
     static const sgs_relation RISCV[] = {SGS_EQUAL, SGS_NO_RELATION, SGS_LESS, SGS_BELOW};
-    const uint32_t code = code_at(address);
+    const uint32_t code = sgs_word_in_guest(address);
     switch (sgs_guest_core()->set) {
     case SGS_RISCV:
         return BITS(code, 1, 0) == 3 ? RISCV[BITS(code, 14, 13)] : SGS_EQUAL;
@@ -149,7 +143,7 @@ static void bring_index_into_range(const sgs_comparison *sides, const sgs_compar
 
 void sgs_agree_on_index(uint32_t address, size_t size) {
     if (awaits_index && size >= sizeof old_index && address >= SGS_STACK &&
-        address < SGS_STACK_END && code_at(address) == old_index) {
+        address < SGS_STACK_END && sgs_word_in_guest(address) == old_index) {
         memset(sgs_guest_pointer(address), 0, size);
     }
     awaits_index = false;

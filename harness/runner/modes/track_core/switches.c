@@ -3,8 +3,6 @@
 #include "decode.h"
 #include "detours.h"
 
-#include <string.h>
-
 #define BITS SGS_BITS
 
 /* In bytes: how far before its jump a table is read. */
@@ -16,15 +14,9 @@ static struct {
     size_t size;
 } load;
 
-static uint32_t code_at(uintptr_t address) {
-    uint32_t code;
-    memcpy(&code, sgs_guest_pointer(address), sizeof code);
-    return code;
-}
-
 void sgs_note_marked_access(uint32_t instruction, uint32_t address, size_t size) {
     load.instruction = instruction, load.address = address, load.size = size;
-    const uint32_t code = code_at(instruction);
+    const uint32_t code = sgs_word_in_guest(instruction);
     const bool has_index = sgs_guest_core()->set == SGS_THUMB && BITS(code, 15, 12) == 5;
     const int base = sgs_guest_core()->set == SGS_A64 ? sgs_a64_register(BITS(code, 9, 5))
                      : has_index                      ? sgs_arm_register(BITS(code, 5, 3))
@@ -46,13 +38,6 @@ static bool jumps_by_register(uint32_t code) {
     }
 }
 
-static uint32_t size_at(uint32_t address) {
-    const unsigned set = sgs_guest_core()->set;
-    return set == SGS_THUMB                                      ? sgs_thumb_size(address)
-           : set == SGS_A64 || BITS(code_at(address), 1, 0) == 3 ? 4
-                                                                 : 2;
-}
-
 static bool is_code(uintptr_t address) {
     return address >= SGS_FLASH && address < sgs_guest_flash_end();
 }
@@ -60,8 +45,8 @@ static bool is_code(uintptr_t address) {
 uint32_t sgs_switch_after(uint32_t address) {
     for (uint32_t at = address;
          at < address + LOAD_WITHIN && is_code(at + 3) && !sgs_aim_of_branch(at);
-         at += size_at(at)) {
-        if (jumps_by_register(code_at(at))) {
+         at += sgs_size_at(at)) {
+        if (jumps_by_register(sgs_word_in_guest(at))) {
             return at;
         }
     }
@@ -82,7 +67,7 @@ static sgs_entry_verdict judge(const sgs_jump_table *table, uintptr_t entry, uin
         return SGS_PAST_TABLE;
     }
     /* Any byte after a table of aarch64 would pass. A case that another falls into is not lost. */
-    return sgs_guest_core()->set == SGS_A64 && !may_end_a64_block(code_at(aim - 4))
+    return sgs_guest_core()->set == SGS_A64 && !may_end_a64_block(sgs_word_in_guest(aim - 4))
                ? SGS_DOUBTFUL_CASE
                : SGS_SOUND_CASE;
 }
@@ -90,7 +75,7 @@ static sgs_entry_verdict judge(const sgs_jump_table *table, uintptr_t entry, uin
 /* RISC-V and aarch64 put the upper bits of an address in a register, and then add the rest. */
 static uint32_t address_made_by(uint32_t at, uint32_t uppers[32]) {
     enum { LUI = 0x37, AUIPC = 0x17, ADDI = 0x13, ADRP = 0x90000000, ADD_NUMBER = 0x244 };
-    const uint32_t code = code_at(at), page = ~0xfffU;
+    const uint32_t code = sgs_word_in_guest(at), page = ~0xfffU;
     if (sgs_guest_core()->set == SGS_A64) {
         if ((code & 0x9f000000) == ADRP) {
             uppers[BITS(code, 4, 0)] =
@@ -112,8 +97,8 @@ static bool is_taken_by_function(const sgs_jump_table *table, uintptr_t address)
     const uint32_t function = sgs_function_around((uint32_t)table->jump);
     uint32_t uppers[32] = {0};
     for (uint32_t at = function; is_code(at + 3) && (at == function || !sgs_starts_function(at));
-         at += set == SGS_THUMB ? 2 : size_at(at)) {
-        if ((set == SGS_THUMB ? code_at(at) : address_made_by(at, uppers)) == address) {
+         at += set == SGS_THUMB ? 2 : sgs_size_at(at)) {
+        if ((set == SGS_THUMB ? sgs_word_in_guest(at) : address_made_by(at, uppers)) == address) {
             return true;
         }
     }
@@ -123,8 +108,9 @@ static bool is_taken_by_function(const sgs_jump_table *table, uintptr_t address)
 /* The entry is widened and scaled as it is added to a label. */
 static void read_a64_table(sgs_jump_table *table) {
     for (uintptr_t at = table->jump - 4; at > load.instruction; at -= 4) {
-        const uint32_t code = code_at(at);
-        if (BITS(code, 31, 24) == 0x8b && BITS(code, 4, 0) == BITS(code_at(table->jump), 9, 5)) {
+        const uint32_t code = sgs_word_in_guest(at);
+        if (BITS(code, 31, 24) == 0x8b &&
+            BITS(code, 4, 0) == BITS(sgs_word_in_guest(table->jump), 9, 5)) {
             const bool extends = BITS(code, 21, 21);
             table->scale = (uint8_t)(1 << BITS(code, 12, 10));
             table->is_signed = extends ? BITS(code, 15, 15) : table->entry_bytes >= 4;
@@ -137,11 +123,11 @@ static void read_a64_table(sgs_jump_table *table) {
 /* Small entries count halfwords, from the start of the table, or from the jump that adds them. */
 static void read_thumb_table(sgs_jump_table *table) {
     enum { LDRSB = 0x2b, LDRSH = 0x2f, ADD_TO_PC = 0x4487, ADDED_REGISTER = 0x78 };
-    const unsigned opcode = BITS(code_at(load.instruction), 15, 9);
+    const unsigned opcode = BITS(sgs_word_in_guest(load.instruction), 15, 9);
     table->scale = 2;
     table->is_signed = opcode == LDRSB || opcode == LDRSH;
     table->start = sgs_base_of_table(table);
-    if ((BITS(code_at(table->jump), 15, 0) & ~ADDED_REGISTER) == ADD_TO_PC) {
+    if ((BITS(sgs_word_in_guest(table->jump), 15, 0) & ~ADDED_REGISTER) == ADD_TO_PC) {
         table->start = load.base ? load.base : table->start & ~(uintptr_t)3;
     }
 }

@@ -40,8 +40,8 @@ enum {
     LEADS_TO_VARYING_JUMP = 64
 };
 /* What is to become of an instruction's side, once it has run: it is recorded as one that a tracked
- * call took, or detours.h is told that the shadow steered it. */
-enum { SIDE_TAKEN = 1, SIDE_STEERED = 2 };
+ * call took, or detours.h is told that the shadow steered it, or that a detour took it unforced. */
+enum { SIDE_TAKEN = 1, SIDE_STEERED = 2, SIDE_UNFORCED = 4 };
 #define SHADOW_BYTES ((size_t)UINT32_MAX + 1 + sizeof(uint64_t))
 
 /* Each has an entry for every halfword of flash. */
@@ -101,9 +101,9 @@ static void report_uncovered(const sgs_rule_step *step) {
 static void on_selection(const sgs_rule_step *step) {
     const bool is_marked = replay.slots[step->a] != 0;
     met_secret_it |= is_marked && step->size == SGS_BY_SKIPPING;
-    if (is_marked != reaches && sgs_is_targets(here) &&
+    if ((is_marked != reaches || sgs_is_detour()) && sgs_is_targets(here) &&
         sgs_meet_selection(sgs_choice_at(here), replay.slots[step->b], reaches)) {
-        wanted_after |= reaches ? SIDE_TAKEN : SIDE_STEERED;
+        wanted_after |= reaches ? SIDE_TAKEN : is_marked ? SIDE_STEERED : SIDE_UNFORCED;
     }
 }
 
@@ -248,6 +248,10 @@ static void after_instruction(uint32_t next) {
     }
     if (choice->sides == SGS_BOTH_SIDES) {
         image->kinds[(here - SGS_FLASH) / 2] &= ~ONE_SIDED;
+    }
+    if ((wanted || is_jump(choice)) && sgs_is_detour() &&
+        choice->sides == 1 << !sgs_side_of(choice, has_jumped)) {
+        sgs_note_untaken_side(reported(here));
     }
     /* A second test of a forced value is no second half of its comparison. */
     if (wanted & SIDE_STEERED && !sgs_is_clamp(choice) &&

@@ -62,10 +62,13 @@ class Unexamined:
         self._untaken: list[str] = []
         self._loops: list[str] = []
 
-    def add(self, events: Sequence[Event], space: AddressSpace, forced: Container[str]) -> None:
-        """`forced` has the places of the branches that any process has forced."""
-        ended = detours_of(events, space)
+    def add_cut_short(self, ended: Iterable[Detour]) -> None:
         self._cut_short += [each.branch.place for each in ended if not each.is_finished]
+
+    def add_untaken(
+        self, events: Sequence[Event], space: AddressSpace, forced: Container[str]
+    ) -> None:
+        """`forced` has the places of the branches that any process has forced."""
         # A process that forced nothing has left them all.
         has_scouted = bool(named(events, "scouted"))
         untaken = named(events, "untaken")

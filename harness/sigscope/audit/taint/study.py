@@ -220,6 +220,7 @@ class Study:
         on_detours = {id(event) for each in taken for event in each.events}
         real = sights.findings_of([each for each in events if id(each) not in on_detours], space)
         found = [(of_case(setting.policy, setting.case, [each])[0], event) for each, event in real]
+        self.unexamined.add_cut_short(taken)
         for detour in taken:
             self.forced.setdefault(detour.branch.place, detour.branch)
             words = f"if the branch at {detour.branch.place} goes the way that no input took"
@@ -245,6 +246,6 @@ class Study:
         self.evidence.declassifications += fired_marks(events, space)
         self.fired |= fired_rules(events)
         self.gaps += [event["data"].decode() for event in named(events, "limit")]
-        self.unexamined.add(events, space, self.forced)
+        self.unexamined.add_untaken(events, space, self.forced)
         for event in named(events, "unreached"):
             self.unreached.update(stretches_of(event["data"], space))
