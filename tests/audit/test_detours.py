@@ -203,6 +203,34 @@ RELEASED = r"""
         sink = table[secret[4]]; /* LEAK: address */
     if (hits > 8 || same > 12) sink = table[secret[5]];
 """
+# Each side has run before, but on public values.
+TAKEN_ELSEWHERE = r"""
+#define SQUARE(i) (((const volatile uint32_t *)input)[i] * ((const volatile uint32_t *)input)[i])
+    scale(input[0], 0);
+    scale(secret[0], SQUARE(0) ^ 54321);
+    const uint8_t *volatile keys[] = {input, input, secret, input}, *key = input;
+    const uint32_t wanted = SQUARE(4);
+    for (volatile int i = 0; i < 4; i++)
+        if (SQUARE(i) * 77 + i * 8 * !SQUARE(0) == wanted) { key = keys[i]; break; }
+    sink = table[*key]; /* LEAK: address */
+    volatile uint8_t left = 0;
+    for (volatile int attempt = 0; attempt < 10; attempt++) {
+        left = secret[attempt];
+        if (SQUARE(attempt % 8) != 98769) { left = 0; break; }
+    }
+    sink = table[left]; /* LEAK: address */
+    volatile struct { uint8_t taken[8], secret; } beside = {{0}, secret[1]};
+    unsigned count = 0;
+    for (volatile int i = 0; i < 32 && count < 8; i++)
+        if (input[i] < 251) beside.taken[count++] = input[i];
+    while (count--) sink = table[beside.taken[count]];
+"""
+SCALE = r"""
+static SGS_NOINLINE void scale(volatile uint8_t value, volatile uint32_t factor) {
+    if (!factor)
+        sink = table[value]; /* LEAK: address */
+}
+"""
 MATCHES = r"""
 static SGS_NOINLINE int matches(const volatile uint8_t *bytes) {
     for (volatile size_t i = 0; i < 200; i++)
@@ -487,6 +515,12 @@ def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
     assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
+
+
+def test_a_side_that_another_caller_or_round_took_with_no_secret(where, tmp_path):
+    folder = kernel(tmp_path, TAKEN_ELSEWHERE, prelude=SCALE)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    assert found(outcome) == planted(folder / "kernel.c")
 
 
 @pytest.mark.slow

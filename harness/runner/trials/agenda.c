@@ -122,9 +122,17 @@ bool sgs_any_try_is_left(void) {
     return sgs_any_branch(awaits_any_try);
 }
 
-/* It runs the code of the first round, but its variables may hold secrets by now. */
-bool sgs_repeats_first_turn(const sgs_branch *each) {
-    return each->way == SGS_LATER_TURN && each->tries && !each->opens_code;
+/* To hold the bound of a loop, or the test of a count, would only overrun a buffer. A count takes
+ * its values anyway, as the branches that raise it are released. */
+static bool is_free_choice(const sgs_branch *hold) {
+    return hold->turn && hold->turn->is_direct && hold->turn->ending_holds == SGS_BOTH_SIDES;
+}
+
+/* Its variables may hold secrets in this round, or for this caller, where others had none. */
+bool sgs_repeats_known_code(const sgs_branch *each) {
+    const sgs_branch *hold = each->way == SGS_RELEASE ? each->first_turn : each;
+    return each->tries && !each->opens_code &&
+           (each->way == SGS_LATER_TURN || (each->has_turned && is_free_choice(hold)));
 }
 
 static bool awaits_share(const sgs_branch *each) {
@@ -132,7 +140,7 @@ static bool awaits_share(const sgs_branch *each) {
 }
 
 bool sgs_awaits_forcing(const sgs_branch *each) {
-    return awaits_share(each) || (sgs_repeats_first_turn(each) && !each->is_forced);
+    return awaits_share(each) || (sgs_repeats_known_code(each) && !each->is_forced);
 }
 
 /* The others share an allowance of their own. Forced states breed them, and many never end. */
@@ -159,7 +167,7 @@ uint64_t sgs_patience_for(const sgs_branch *forced) {
 
 void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructions) {
     if (!is_try) {
-        spent->followed[is_plain(detour)] += sgs_repeats_first_turn(detour) ? 0 : instructions;
+        spent->followed[is_plain(detour)] += sgs_repeats_known_code(detour) ? 0 : instructions;
     } else if (detour->is_paid_by_work) {
         detour->first_turn->spent_on_rounds += instructions;
     }

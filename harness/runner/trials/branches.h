@@ -26,6 +26,7 @@ typedef struct sgs_branch {
     uint64_t key;
     const struct sgs_branch *within; /* the branch whose detour met it, if no call does */
     struct sgs_branch *first_turn;   /* of a later turn, or the hold of a release */
+    struct sgs_branch *turn;         /* of the branch that a hold is of */
     struct sgs_branch *next_case;    /* of its table; a record with no aim heads them */
     uintptr_t instruction, second_half, aim;
     sgs_way way;
@@ -35,6 +36,9 @@ typedef struct sgs_branch {
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
+    bool has_turned;               /* a hold or a release, at some meeting */
+    uint8_t ending_holds;          /* as bits: those after which something else ended its loop */
+    bool is_direct;                /* steered by more than a value that the search saw vary */
     bool is_paid_by_work;          /* of a later round, and not by a count of tries */
     unsigned tries, counter_round; /* the second is of its latest try */
     bool lacks_retry;              /* which new counters called for, when the tries had run out */

@@ -3,6 +3,7 @@
 #include "agenda.h"
 #include "compared.h"
 #include "copies.h"
+#include "exploring.h"
 #include "findings.h"
 #include "native_marks.h"
 #include "rules.h"
@@ -28,7 +29,7 @@ static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block, has_returned;
 static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
-static uint64_t detour_instructions, since_new_code, meetings;
+static uint64_t detour_instructions, since_new_code, since_meeting, meetings;
 /* In instructions: of known code at a stretch, and in all. */
 static uint64_t patience = SGS_LEAST_PATIENCE, longest = SGS_LEAST_PATIENCE;
 
@@ -68,20 +69,24 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
         return;
     }
     /* Known code that new code calls, such as a comparison, matters only for where it leads. */
+    sgs_branch *noted = NULL;
     if (!detour || is_in_new_block) {
-        sgs_branch *noted = sgs_note_branch(instruction, SGS_TURN, detour);
+        noted = sgs_note_branch(instruction, SGS_TURN, detour);
         if (!noted || noted->within != detour) {
             return;
         }
         is_jump &= !noted->sides;
         noted->sides |= has_jumped ? 2 : 1;
+        noted->is_direct |= detour || !sgs_marks_varying();
         if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
             count_round(noted);
         }
     }
-    if (is_jump) {
-        sgs_note_branch(instruction, SGS_HOLD_UNTAKEN, detour);
-        sgs_note_branch(instruction, SGS_HOLD_TAKEN, detour);
+    for (sgs_way way = SGS_HOLD_UNTAKEN; is_jump && way <= SGS_HOLD_TAKEN; way++) {
+        sgs_branch *held = sgs_note_branch(instruction, way, detour);
+        if (held && noted) {
+            held->turn = noted;
+        }
     }
 }
 
@@ -170,11 +175,13 @@ static bool try_other_side(sgs_branch *met) {
 }
 
 static bool force_other_side(sgs_branch *met) {
-    const bool repeats = sgs_repeats_first_turn(met);
+    const bool repeats = sgs_repeats_known_code(met);
     const uint64_t share = repeats ? SGS_LEAST_PATIENCE : sgs_patience_for(met);
     met->is_forced = true;
-    sgs_emit("\"event\":\"detour\",\"stack\":[%s]", sgs_stack_text(met->instruction));
+    sgs_emit("\"event\":\"detour\",\"repeats\":%d,\"stack\":[%s]", repeats,
+             sgs_stack_text(met->instruction));
     if (start_detour(met)) {
+        has_met_new_code |= repeats;
         patience = share;
         longest = share + (met->within || repeats ? 0 : SGS_LONGEST_DETOUR);
         return true;
@@ -281,11 +288,14 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
     const bool is_held = is_holding();
     const bool is_released = detour->way == SGS_RELEASE && meetings == detour->number;
     since_new_code = is_released ? 0 : since_new_code;
+    since_meeting = 0;
     meetings++;
     if (is_scout && is_held && meetings > hold()->rounds) {
         hold()->rounds = (uint32_t)meetings;
     }
-    return is_held && has_jumped != ((hold()->way == SGS_HOLD_TAKEN) != is_released);
+    const bool turns = is_held && has_jumped != ((hold()->way == SGS_HOLD_TAKEN) != is_released);
+    detour->has_turned |= turns;
+    return turns;
 }
 
 /* A hold or a later round is of use only if it leads where no first turn does. */
@@ -310,6 +320,12 @@ void sgs_note_new_side(void) {
     detour->opens_code |= detour->way == SGS_TURN || detour->way == SGS_CASE;
 }
 
+static void note_end_of_loop(void) {
+    if (is_scout && detour->turn) {
+        detour->turn->ending_holds |= detour->way == SGS_HOLD_TAKEN ? 2 : 1;
+    }
+}
+
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
     if (never_ran && is_find(address)) {
         detour->opens_code = true;
@@ -327,6 +343,10 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
         sgs_note_new_side();
     }
     detour_instructions += instructions;
+    since_meeting += instructions;
+    if (since_meeting > SGS_LEAST_PATIENCE / 2) {
+        note_end_of_loop();
+    }
     sgs_charge_instructions(detour, is_scout, instructions);
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
     if (detour_instructions > longest ||
@@ -339,6 +359,7 @@ void sgs_note_return(void) {
     sgs_forget_meetings();
     if (detour) {
         detour->is_unfinished = false;
+        note_end_of_loop();
         has_returned = true;
     }
 }

@@ -11,7 +11,7 @@
 /* For which a detour waits, if it has left a secret behind: as many as the search makes. */
 enum { MAX_LATER_CALLS = 4200 };
 
-static bool seeks_inputs;
+static bool seeks_inputs, seeks_varying;
 
 /* In a scout the shadow marks no secrets, but the values whose branches are sought. Until there is
  * one, the call runs at the speed of the search. */
@@ -20,12 +20,12 @@ static void follow(uint8_t *bytes, size_t size) {
     sgs_is_replaying = true;
 }
 
-bool sgs_marks_inputs(void) {
-    return seeks_inputs;
+bool sgs_marks_varying(void) {
+    return seeks_varying;
 }
 
 void sgs_note_inputs(const sgs_round *round) {
-    sgs_is_replaying |= seeks_inputs && sgs_option("varies", 0);
+    sgs_is_replaying |= seeks_varying;
     for (size_t i = 0; seeks_inputs && i < round->target->buffer_count; i++) {
         if (sgs_among(round->step->reads, i)) {
             follow(round->buffers[i].bytes, round->buffers[i].size);
@@ -53,6 +53,7 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
                            const sgs_state *before) {
     if (sgs_start_tries(before)) {
         seeks_inputs = sgs_is_stepping = true;
+        seeks_varying = sgs_option("varies", 0) != NULL;
         sgs_rules_open(round->target, (sgs_observer){follow_secret, follow});
         call(argument);
         /* What a side has left behind may open code in the next call. */
@@ -65,16 +66,29 @@ static void try_with_marks(const sgs_round *round, void (*call)(void *), void *a
     }
 }
 
-/* A copy notes the branches that the marked values steer. Another tries their other sides. Returns
- * the state before the call. */
-static const sgs_state *scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
-    const sgs_state *before = sgs_state_now();
+/* A copy notes the branches that the marked values steer. */
+static void note_branches(const sgs_round *round, void (*call)(void *), void *argument,
+                          bool with_varying) {
     if (sgs_start_copy()) {
         seeks_inputs = !sgs_counter_round;
+        seeks_varying = seeks_inputs && with_varying && sgs_option("varies", 0);
         sgs_rules_open(round->target,
                        (sgs_observer){forget_secret, seeks_inputs ? follow : forget});
         call(argument);
         _exit(0);
+    }
+}
+
+static bool may_be_direct(const sgs_branch *each) {
+    return each->turn && !each->tries && !each->turn->is_direct;
+}
+
+/* Notes branches and tries their other sides. Returns the state before the call. */
+static const sgs_state *scout_call(const sgs_round *round, void (*call)(void *), void *argument) {
+    const sgs_state *before = sgs_state_now();
+    note_branches(round, call, argument, true);
+    if (!sgs_counter_round && sgs_any_branch(may_be_direct)) {
+        note_branches(round, call, argument, false);
     }
     try_with_marks(round, call, argument, before);
     sgs_is_replaying = false;

@@ -12,7 +12,7 @@
 void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument);
 /* Before each call. */
 void sgs_note_inputs(const sgs_round *round);
-/* Whether the shadow now marks the inputs, and should mark what sgs_varies() names. */
-bool sgs_marks_inputs(void);
+/* Whether the shadow should now mark what sgs_varies() names. */
+bool sgs_marks_varying(void);
 
 #endif

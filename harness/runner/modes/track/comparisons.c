@@ -107,7 +107,7 @@ bool sgs_tracker_is_address(uint64_t value) {
 
 static void mark_in_scout(const sgs_effect *effect, uint8_t *memory, const uint64_t *record) {
     (void)record;
-    if (sgs_marks_inputs()) {
+    if (sgs_marks_varying()) {
         sgs_fill_outputs(effect, memory, true);
     }
 }

@@ -298,10 +298,10 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     if (kind & HAS_RULE_OF_MANIFEST) {
         sgs_calls_apply_rules(reported(here));
     }
-    if (kind & VARIES && sgs_marks_inputs()) {
+    if (kind & VARIES && sgs_marks_varying()) {
         sgs_mark_varying(here, replay.slots);
     }
-    if (kind & LEADS_TO_VARYING_JUMP && sgs_marks_inputs()) {
+    if (kind & LEADS_TO_VARYING_JUMP && sgs_marks_varying()) {
         replay.on_access = on_marked_access;
         wanted_after |= sgs_switch_after(here) == here ? SIDE_STEERED : 0;
     }

@@ -21,6 +21,11 @@ class Detour:
     events: Sequence[Event]
     is_finished: bool
 
+    @property
+    def repeats(self) -> bool:
+        """Whether some call or detour has run its code before, in another round or caller."""
+        return bool(self.events[0]["repeats"])
+
 
 def exploring(outcomes: Iterable[Outcome], work: float) -> Iterator[Trial]:
     """The calls that reached new code: the first, and as many more as the work allows."""

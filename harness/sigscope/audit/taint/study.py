@@ -222,7 +222,8 @@ class Study:
         found = [(of_case(setting.policy, setting.case, [each])[0], event) for each, event in real]
         self.unexamined.add_cut_short(taken)
         for detour in taken:
-            self.forced.setdefault(detour.branch.place, detour.branch)
+            if not detour.repeats:
+                self.forced.setdefault(detour.branch.place, detour.branch)
             words = f"if the branch at {detour.branch.place} goes the way that no input took"
             found += (
                 (each.model_copy(update={"case": words, "forced": True}), event)
