@@ -287,7 +287,6 @@ bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
     }
     const bool is_held = is_holding();
     const bool is_released = detour->way == SGS_RELEASE && meetings == detour->number;
-    since_new_code = is_released ? 0 : since_new_code;
     since_meeting = 0;
     meetings++;
     if (is_scout && is_held && meetings > hold()->rounds) {
