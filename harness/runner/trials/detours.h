@@ -13,7 +13,8 @@
  * or the last of some retries. So a detour may also hold a branch to one side, until it comes to
  * code that no other has come to, or release it after some number of rounds. Other code lies behind
  * a turn in a later round of a loop, so a detour may wait for that too. Each case of a jump table
- * is a side of its own.
+ * is a side of its own. A hold or a later round that opens nothing is still tracked briefly, since
+ * its variables may hold secrets that they did not in other rounds, or for other callers.
  *
  * This file decides where to turn, and agenda.h how often. A platform's tracker tells it what runs,
  * and makes the turns. */
