@@ -224,6 +224,16 @@ TAKEN_ELSEWHERE = r"""
     for (volatile int i = 0; i < 32 && count < 8; i++)
         if (input[i] < 251) beside.taken[count++] = input[i];
     while (count--) sink = table[beside.taken[count]];
+    volatile uint8_t reused[24];
+    for (int i = 0; i < 24; i++) reused[i] = secret[i];
+    for (unsigned filled = 0, next = 0; filled < 24; next++)
+        for (volatile int shift = 0; shift < 8; shift += 2) {
+            const uint8_t drawn = (uint8_t)(input[next % 32] + next) >> shift & 3;
+            reused[filled] = drawn;
+            if ((filled += drawn != 3) >= 24) goto drawn;
+        }
+drawn:
+    for (int i = 0; i < 24; i++) sink = table[reused[i]];
 """
 SCALE = r"""
 static SGS_NOINLINE void scale(volatile uint8_t value, volatile uint32_t factor) {

@@ -122,10 +122,15 @@ bool sgs_any_try_is_left(void) {
     return sgs_any_branch(awaits_any_try);
 }
 
-/* To hold the bound of a loop, or the test of a count, would only overrun a buffer. A count takes
- * its values anyway, as the branches that raise it are released. */
+static bool tests_count(const sgs_branch *each) {
+    return each->rises > 1 + 3 * each->falls || each->falls > 1 + 3 * each->rises;
+}
+
+/* To hold the bound of a loop, or the test of a count, would only overrun a buffer or leave it
+ * unfilled. A count takes its values anyway, as the branches that raise it are released. */
 static bool is_free_choice(const sgs_branch *hold) {
-    return hold->turn && hold->turn->is_direct && hold->turn->ending_holds == SGS_BOTH_SIDES;
+    return hold->turn && hold->turn->is_direct && !tests_count(hold->turn) &&
+           hold->turn->ending_holds == SGS_BOTH_SIDES;
 }
 
 /* Its variables may hold secrets in this round, or for this caller, where others had none. */

@@ -86,6 +86,12 @@ static bool is_related(const sgs_comparison_row *row, sgs_relation relation) {
     return answers[relation];
 }
 
+uint64_t sgs_distance_of(const sgs_comparison_row *row) {
+    const unsigned unused = 64 - 8 * (unsigned)row->bytes;
+    const uint64_t forwards = (row->operands[0] - row->operands[1]) << unused;
+    return (forwards < -forwards ? forwards : -forwards) >> unused;
+}
+
 int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed) {
     const int side = is_second_fixed || sgs_varies(row->address, 0) ? 0
                      : sgs_varies(row->address, 1)                  ? 1

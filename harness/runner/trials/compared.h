@@ -48,4 +48,7 @@ typedef enum {
  * if it cannot tell a variable from its limit. */
 int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed);
 
+/* Between its operands. */
+uint64_t sgs_distance_of(const sgs_comparison_row *row);
+
 #endif

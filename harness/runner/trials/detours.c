@@ -1,7 +1,6 @@
 #define _GNU_SOURCE
 #include "detours.h"
 #include "agenda.h"
-#include "compared.h"
 #include "copies.h"
 #include "exploring.h"
 #include "findings.h"
@@ -21,6 +20,7 @@
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
 enum { SECOND_HALF_WITHIN = 8 };
 enum { MAX_TABLE_ENTRIES = 4096 };
+enum { SAMPLED_MEETINGS = 32, LARGEST_COUNT = 1 << 16 };
 
 bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, has_met_new_code;
@@ -29,7 +29,7 @@ static const sgs_state *before_scouted_call;
 static sgs_branch *detour;
 static bool is_in_new_code, is_in_new_block, has_returned;
 static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
-static uint64_t detour_instructions, since_new_code, since_meeting, meetings;
+static uint64_t detour_instructions, since_new_code, since_meeting, meetings, last_distance;
 /* In instructions: of known code at a stretch, and in all. */
 static uint64_t patience = SGS_LEAST_PATIENCE, longest = SGS_LEAST_PATIENCE;
 
@@ -150,6 +150,7 @@ static bool start_detour(sgs_branch *from) {
     detour = from;
     detour->is_unfinished = detour->is_cut_short = is_past_second_half = has_returned = false;
     detour_instructions = since_new_code = meetings = 0;
+    last_distance = UINT64_MAX;
     return true;
 }
 
@@ -277,6 +278,21 @@ static bool starts_hold_or_release(sgs_branch *first) {
     return false;
 }
 
+bool sgs_awaits_operands(uintptr_t instruction) {
+    return is_scout && detour && detour->turn && !detour->has_turned && detour->tries == 1 &&
+           meetings < SAMPLED_MEETINGS && instruction == detour->instruction &&
+           sgs_branch_at(instruction, detour->way) == detour;
+}
+
+void sgs_note_operands(const sgs_comparison_row *row) {
+    const uint64_t distance = sgs_distance_of(row);
+    if (last_distance < LARGEST_COUNT && distance < LARGEST_COUNT) {
+        detour->turn->rises += distance > last_distance;
+        detour->turn->falls += distance < last_distance;
+    }
+    last_distance = distance;
+}
+
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped) {
     const bool is_met = hold() && instruction == detour->instruction &&
                         sgs_branch_at(instruction, hold()->way) == hold();
@@ -308,7 +324,7 @@ void sgs_note_untaken_side(uintptr_t instruction) {
         detour->opens_code = true;
         detour->meetings = UINT64_MAX;
     }
-    if (hold() || detour->first_turn) {
+    if (sgs_is_hold(detour) || detour->first_turn) {
         detour->is_unfinished = has_met_new_code = true;
         detour->needs_next_call |= has_returned;
     }

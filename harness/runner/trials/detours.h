@@ -21,6 +21,7 @@
 #ifndef SGS_DETOURS_H
 #define SGS_DETOURS_H
 
+#include "compared.h"
 #include "jump_tables.h"
 #include "round.h"
 
@@ -42,7 +43,10 @@ bool sgs_awaits_result(size_t depth);
 void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
-/* The same, for a jump at which sgs_turns_at() was false. */
+/* Before a jump may be turned. If the first is true, the second takes what it has compared. */
+bool sgs_awaits_operands(uintptr_t instruction);
+void sgs_note_operands(const sgs_comparison_row *row);
+/* Like sgs_turns_at(), for a jump at which that was false. */
 bool sgs_holds_at(uintptr_t instruction, bool has_jumped);
 /* After any other jump, while stepping. Not 0 in a copy that is to go there instead. */
 uintptr_t sgs_case_to_take(uintptr_t jump);

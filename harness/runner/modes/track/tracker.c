@@ -131,6 +131,9 @@ void sgs_follower_run(const sgs_block *block) {
     if (sgs_is_stepping) {
         sgs_wipe_dead_stack(block);
     }
+    if (sgs_is_stepping && sgs_awaits_operands((uintptr_t)block->last)) {
+        sgs_show_operands(block);
+    }
     if (sgs_is_stepping && sgs_aim_of(block) &&
         (sgs_turns_at((uintptr_t)block->last) ||
          sgs_holds_at((uintptr_t)block->last, sgs_machine->next != sgs_end_of(block)))) {

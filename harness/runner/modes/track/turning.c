@@ -1,5 +1,6 @@
 #include "turning.h"
 #include "compared.h"
+#include "detours.h"
 #include "follow.h"
 #include "machine.h"
 #include "walk.h"
@@ -98,12 +99,44 @@ static bool is_same_register(const ZydisDecodedOperand *one, const ZydisDecodedO
            one->reg.value == other->reg.value;
 }
 
+static bool tests_for_zero(const ending *end) {
+    const ZydisDecodedOperand *operands = end->comparison.operands;
+    return end->comparison.is.mnemonic == ZYDIS_MNEMONIC_TEST &&
+           is_same_register(operands, operands + 1);
+}
+
+static bool is_second_fixed(const ending *end) {
+    return tests_for_zero(end) || end->comparison.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+}
+
+/* False unless it is a plain comparison, whose operands can still be found. */
+static bool read_operands(const ending *end, bool guards_table, sgs_comparison_row *row,
+                          uint8_t *places[2]) {
+    const ZydisDecodedOperand *operands = end->comparison.operands;
+    const bool with_number = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    const bool tests_rcx = end->branch.is.opcode >= FIRST_LOOP_OPCODE;
+    if ((end->comparison.is.mnemonic != ZYDIS_MNEMONIC_CMP && !tests_for_zero(end)) || tests_rcx) {
+        return false;
+    }
+    places[0] = place_of(operands, end->written), places[1] = place_of(operands + 1, end->written);
+    if (!places[0] && guards_table) {
+        places[0] = place_of_index(end);
+    }
+    *row = (sgs_comparison_row){(uintptr_t)end->comparison.address,
+                                operands[0].size / 8U,
+                                {0, with_number ? operands[1].imm.value.u : 0}};
+    for (size_t i = 0; i < (is_second_fixed(end) ? 1 : 2); i++) {
+        if (!places[i]) {
+            return false;
+        }
+        memcpy(&row->operands[i], places[i], row->bytes);
+    }
+    return true;
+}
+
 static void make_operands_agree(const ending *end, bool guards_table) {
     const ZydisDecodedOperand *operands = end->comparison.operands;
     const ZydisMnemonic name = end->comparison.is.mnemonic;
-    const bool with_zero = name == ZYDIS_MNEMONIC_TEST && is_same_register(operands, operands + 1);
-    const bool with_number = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    const bool tests_rcx = end->branch.is.opcode >= FIRST_LOOP_OPCODE;
     /* Unoptimised clang stores the index, and tests a copy by subtraction. */
     if (guards_table && name == ZYDIS_MNEMONIC_SUB &&
         end->before.is.mnemonic == ZYDIS_MNEMONIC_MOV &&
@@ -113,24 +146,13 @@ static void make_operands_agree(const ending *end, bool guards_table) {
             memset(stored, 0, operands[0].size / 8U);
         }
     }
-    if ((name != ZYDIS_MNEMONIC_CMP && !with_zero) || tests_rcx) {
+    sgs_comparison_row row;
+    uint8_t *places[2];
+    if (!read_operands(end, guards_table, &row, places)) {
         return;
     }
-    uint8_t *places[] = {place_of(operands, end->written), place_of(operands + 1, end->written)};
-    if (!places[0] && guards_table) {
-        places[0] = place_of_index(end);
-    }
-    sgs_comparison_row row = {(uintptr_t)end->comparison.address,
-                              operands[0].size / 8U,
-                              {0, with_number ? operands[1].imm.value.u : 0}};
-    for (size_t i = 0; i < (with_zero || with_number ? 1 : 2); i++) {
-        if (!places[i]) {
-            return;
-        }
-        memcpy(&row.operands[i], places[i], row.bytes);
-    }
     const sgs_relation relation = RELATIONS[end->branch.is.opcode % 16 / 2];
-    const int side = sgs_turning_value(&row, relation, with_zero || with_number);
+    const int side = sgs_turning_value(&row, relation, is_second_fixed(end));
     if (side < 0) {
         return;
     }
@@ -142,6 +164,16 @@ static void make_operands_agree(const ending *end, bool guards_table) {
         if (source) {
             memcpy(source, &row.operands[side], row.bytes);
         }
+    }
+}
+
+void sgs_show_operands(const sgs_block *block) {
+    ending end = {0};
+    sgs_comparison_row row;
+    uint8_t *places[2];
+    read_ending(block, &end);
+    if (read_operands(&end, false, &row, places)) {
+        sgs_note_operands(&row);
     }
 }
 

@@ -7,4 +7,7 @@
 /* After the block has run. It makes what was compared agree, if it can: see sgs_turning_value(). */
 void sgs_turn_branch(const sgs_block *block);
 
+/* Tells detours.h what the branch has just compared, if that is plain to see. */
+void sgs_show_operands(const sgs_block *block);
+
 #endif

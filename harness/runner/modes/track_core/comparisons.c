@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "compared.h"
 #include "decode.h"
+#include "detours.h"
 #include "switches.h"
 
 #include <string.h>
@@ -123,6 +124,14 @@ static sgs_comparison_row row_now(uint32_t address) {
         sides.right ? sgs_guest_register(engine, sides.right) : (uint64_t)sides.number;
     return (sgs_comparison_row){
         address, sides.bytes, {sgs_guest_register(engine, sides.left), right}};
+}
+
+void sgs_show_operands(uint32_t previous, uint32_t address) {
+    const uint32_t at = comparison_of(previous, address);
+    if (at) {
+        const sgs_comparison_row row = row_now(at);
+        sgs_note_operands(&row);
+    }
 }
 
 /* The last that was made to agree, or all zero. */

@@ -23,4 +23,7 @@ void sgs_agree_on_index(uint32_t address, size_t size);
 /* Whether a later branch compares the two values that were left then. */
 bool sgs_repeats_forced_comparison(uint32_t previous, uint32_t address);
 
+/* Tells detours.h what the branch has just compared, if that is plain to see. */
+void sgs_show_operands(uint32_t previous, uint32_t address);
+
 #endif

@@ -206,6 +206,9 @@ static void offer_cases(uint32_t next, bool is_steered) {
 
 /* Makes the turn at `here`, if this is a copy that is to. */
 static void offer_turn(const sgs_choice *choice, bool has_jumped) {
+    if (sgs_awaits_operands(reported(here))) {
+        sgs_show_operands(previous, here);
+    }
     if (!sgs_is_stepping || !(sgs_turns_at(reported(here)) ||
                               (is_jump(choice) && sgs_holds_at(reported(here), has_jumped)))) {
         return;
