@@ -224,16 +224,6 @@ TAKEN_ELSEWHERE = r"""
     for (volatile int i = 0; i < 32 && count < 8; i++)
         if (input[i] < 251) beside.taken[count++] = input[i];
     while (count--) sink = table[beside.taken[count]];
-    volatile uint8_t reused[24];
-    for (int i = 0; i < 24; i++) reused[i] = secret[i];
-    for (unsigned filled = 0, next = 0; filled < 24; next++)
-        for (volatile int shift = 0; shift < 8; shift += 2) {
-            const uint8_t drawn = (uint8_t)(input[next % 32] + next) >> shift & 3;
-            reused[filled] = drawn;
-            if ((filled += drawn != 3) >= 24) goto drawn;
-        }
-drawn:
-    for (int i = 0; i < 24; i++) sink = table[reused[i]];
 """
 SCALE = r"""
 static SGS_NOINLINE void scale(volatile uint8_t value, volatile uint32_t factor) {
@@ -599,6 +589,12 @@ def test_a_pointer_that_is_forced_to_be_null_is_null(tmp_path):
 def test_a_forced_length_raises_no_alarm_in_the_sampler_of_mqdss(isa):
     need_isa(isa)
     assert rows_of("mqdss-31-64", "taint", "--isa", isa)["sign"].verdict == "pass"
+
+
+@pytest.mark.slow
+def test_a_held_count_leaves_no_challenge_of_mqdss_undrawn():
+    words = ("mqdss-3pass-2-256", "--engine", "taint", "--isa", "portable")
+    assert "verdict: pass" in sigscope("audit", *words).stdout
 
 
 @pytest.mark.slow
