@@ -593,8 +593,7 @@ def test_a_forced_length_raises_no_alarm_in_the_sampler_of_mqdss(isa):
 
 @pytest.mark.slow
 def test_a_held_count_leaves_no_challenge_of_mqdss_undrawn():
-    words = ("mqdss-3pass-2-256", "--engine", "taint", "--isa", "portable")
-    assert "verdict: pass" in sigscope("audit", *words).stdout
+    assert rows_of("mqdss-3pass-2-256", "taint", "--isa", "portable")["sign"].verdict == "pass"
 
 
 @pytest.mark.slow
