@@ -84,44 +84,54 @@ static bool is_zero(const uint8_t *bytes, size_t size) {
 
 static size_t count_nonzero(const uint8_t *bytes, size_t size) {
     size_t count = 0;
-    for (size_t done = 0, part; done < size; done += part) {
-        part = size - done < PAGE_BYTES ? size - done : PAGE_BYTES;
-        for (size_t i = is_zero(bytes + done, part) ? part : 0; i < part; i++) {
-            count += bytes[done + i] != 0;
-        }
-    }
-    return count;
-}
-
-size_t sgs_shadow_count(uint64_t address, size_t size) {
-    size_t count = 0;
-    for (size_t done = 0, part; done < size; done += part) {
-        part = first_part(address + done, size - done);
-        count += is_mapped(address + done) ? count_nonzero(sgs_shadow_of(address + done), part) : 0;
+    for (size_t i = is_zero(bytes, size) ? size : 0; i < size; i++) {
+        count += bytes[i] != 0;
     }
     return count;
 }
 
 /* To read a page that was never written would map it, and make each later fork slower. */
-static size_t count_in_piece(const uint8_t *piece, int pagemap) {
-    enum { PAGES = SGS_PIECE_BYTES / PAGE_BYTES, PRESENT_OR_SWAPPED_SHIFT = 62 };
-    static uint64_t entries[PAGES];
-    const off_t first = (off_t)((uintptr_t)piece / PAGE_BYTES * sizeof *entries);
-    const bool is_known = pread(pagemap, entries, sizeof entries, first) == sizeof entries;
+static size_t count_in_piece(const uint8_t *bytes, size_t size, int pagemap) {
+    enum { PRESENT_OR_SWAPPED_SHIFT = 62 };
+    static uint64_t entries[SGS_PIECE_BYTES / PAGE_BYTES];
+    const size_t skipped = (uintptr_t)bytes % PAGE_BYTES;
+    const size_t pages = (skipped + size + PAGE_BYTES - 1) / PAGE_BYTES;
+    const off_t first = (off_t)((uintptr_t)bytes / PAGE_BYTES * sizeof *entries);
+    const size_t wanted = pages * sizeof *entries;
+    const bool is_known = pread(pagemap, entries, wanted, first) == (ssize_t)wanted;
     size_t count = 0;
-    for (size_t page = 0; page < PAGES; page++) {
+    for (size_t page = 0, done = 0, part; page < pages; page++, done += part) {
+        const size_t left_in_page = PAGE_BYTES - (page ? 0 : skipped);
+        part = size - done < left_in_page ? size - done : left_in_page;
         if (!is_known || entries[page] >> PRESENT_OR_SWAPPED_SHIFT) {
-            count += count_nonzero(piece + page * PAGE_BYTES, PAGE_BYTES);
+            count += count_nonzero(bytes + done, part);
         }
     }
     return count;
 }
 
+static int open_pagemap(void) {
+    return open("/proc/self/pagemap", O_RDONLY);
+}
+
+size_t sgs_shadow_count(uint64_t address, size_t size) {
+    const int pagemap = open_pagemap();
+    size_t count = 0;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = first_part(address + done, size - done);
+        if (is_mapped(address + done)) {
+            count += count_in_piece(sgs_shadow_of(address + done), part, pagemap);
+        }
+    }
+    close(pagemap);
+    return count;
+}
+
 size_t sgs_shadow_count_all(void) {
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY);
+    const int pagemap = open_pagemap();
     size_t count = 0;
     for (size_t i = 0; i < mapped_count; i++) {
-        count += count_in_piece(mapped[i], pagemap);
+        count += count_in_piece(mapped[i], SGS_PIECE_BYTES, pagemap);
     }
     close(pagemap);
     return count;
