@@ -93,7 +93,7 @@ __attribute__((noinline)) static void spin(void) { for (int i = 0; i < 500; i++)
 int use(uint8_t *out, uint32_t small, uint64_t wide, uint32_t last) {
     void *volatile first = malloc(300), *volatile second = calloc(2, 100);
     free(first);
-    free(realloc(second, 50));
+    free(realloc(second, 450)); /* Not beside the block that it replaces. */
     spin();
     return small != 1 || wide != 0x200000003 || last != 4;
 }

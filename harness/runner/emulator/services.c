@@ -13,6 +13,8 @@ enum { SMALLEST_PAGE = 4096 };
 /* By the page that a block starts: its size plus 1, or 0 if it is not live. */
 static uint32_t blocks[(SGS_ARENA_END - SGS_ARENA) / SMALLEST_PAGE];
 static size_t live_bytes, live_at_start, most_live;
+/* Of the block that realloc() is about to move. It does not count beside its successor. */
+static size_t replaced_bytes;
 
 size_t sgs_guest_heap_used(void) {
     const size_t used = most_live - live_at_start;
@@ -54,11 +56,13 @@ static uintptr_t allocate(size_t size, const sgs_guest_observer *observer) {
         *record_of((uintptr_t)block) = (uint32_t)size + 1;
         sgs_redzone_after_block((uintptr_t)block, size, true);
         live_bytes += size;
-        most_live = live_bytes > most_live ? live_bytes : most_live;
+        const size_t counted = live_bytes - replaced_bytes;
+        most_live = counted > most_live ? counted : most_live;
         if (observer->overwritten) {
             observer->overwritten(block, size);
         }
     }
+    replaced_bytes = 0;
     return (uintptr_t)block;
 }
 
@@ -131,8 +135,9 @@ void sgs_serve_request(uint64_t request, uint32_t site, const sgs_guest_observer
             release(mark.bytes);
         }
         break;
-    case SGS_REQUEST_BLOCK_SIZE:
-        answer(mark.bytes, mark.size ? size_of(mark.size) : 0);
+    case SGS_REQUEST_REPLACE:
+        replaced_bytes = mark.size ? size_of(mark.size) : 0;
+        answer(mark.bytes, replaced_bytes);
         break;
     case SGS_REQUEST_ABORT:
         sgs_guest_fault("abort", "it aborted");

@@ -27,7 +27,7 @@ enum {
     SGS_REQUEST_FORMAT,              /* the same, for a format whose values are left out */
     SGS_REQUEST_ALLOCATE,            /* a null pointer to set to a zeroed block, and its size */
     SGS_REQUEST_FREE,                /* a block */
-    SGS_REQUEST_BLOCK_SIZE, /* a zero size_t to set to the size of a block, and that block */
+    SGS_REQUEST_REPLACE, /* a zero size_t to set to a block's size, and the block to realloc() */
     SGS_REQUEST_ABORT,
     SGS_REQUEST_UNDEFINED, /* what UBSan found, in words, and their length */
     SGS_REQUEST_EXIT,      /* nothing, and the status */

@@ -93,7 +93,7 @@ SERVICE void free(void *block) {
 
 SERVICE void *realloc(void *old, size_t size) {
     size_t old_size = 0;
-    ask(SGS_REQUEST_BLOCK_SIZE, &old_size, (uintptr_t)old);
+    ask(SGS_REQUEST_REPLACE, &old_size, (uintptr_t)old);
     uint8_t *block = malloc(size);
     if (block) {
         for (size_t i = 0; i < size && i < old_size; i++) {
