@@ -20,6 +20,12 @@ def test_freed_and_reallocated_blocks_and_random_bytes(tmp_path):
 
 PLACES = {
     "register": ('__asm__ volatile("movdqu (%0), %%xmm9" : : "r"(secret) : "xmm9");', "xmm9"),
+    # xsave keeps the two halves of ymm5 apart.
+    "across": (
+        """__asm__ volatile("vmovq (%0), %%xmm5; vpslldq $12, %%xmm5, %%xmm5; vmovd 4(%0), %%xmm6;"
+            "vinsertf128 $1, %%xmm6, %%ymm5, %%ymm5" : : "r"(secret) : "xmm5", "xmm6");""",
+        "ymm5",
+    ),
     "static": ("memcpy((void *)table, secret, 16); sgs_clear_registers();", "static data, table"),
     "thread": (
         "pthread_t id; pthread_create(&id, 0, keep, (void *)secret); pthread_join(id, 0);",

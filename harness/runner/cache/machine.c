@@ -1,12 +1,13 @@
 #include "machine.h"
 #include "convention.h"
 #include "runner.h"
+#include "xsave.h"
 
 #include <cpuid.h>
 #include <string.h>
 
 /* x87, SSE, AVX and AVX-512: all that the runner's own code may change. */
-enum { XSAVE_PARTS = 0xe7, XSAVE_BYTES = 576, MXCSR_OFFSET = 24, HEADER_OFFSET = 512 };
+enum { XSAVE_PARTS = 0xe7, XSAVE_BYTES = 576 };
 
 static const ZydisRegister CALLEE_SAVED[] = {ZYDIS_REGISTER_RBX, ZYDIS_REGISTER_RBP,
                                              ZYDIS_REGISTER_R12, ZYDIS_REGISTER_R13,
@@ -89,9 +90,10 @@ void sgs_machine_reset(void) {
     const uint32_t mxcsr = (uint32_t)sgs_kept_float_mode();
     const uint16_t x87_control = (uint16_t)(sgs_kept_float_mode() >> 32);
     memset(sgs_machine, 0, offsetof(sgs_machine_state, next));
-    memcpy(sgs_machine->vectors + MXCSR_OFFSET, &mxcsr, sizeof mxcsr);
+    memcpy(sgs_machine->vectors + SGS_MXCSR_AT, &mxcsr, sizeof mxcsr);
     memcpy(sgs_machine->vectors, &x87_control, sizeof x87_control);
-    sgs_machine->vectors[HEADER_OFFSET] = 1; /* Without this, xrstor gives the x87 its defaults. */
+    /* Without this, xrstor gives the x87 its defaults. */
+    sgs_machine->vectors[SGS_XSAVE_HEADER_AT] = 1 << SGS_X87_PART;
 }
 
 void sgs_machine_run(const uint8_t *code) {

@@ -1,8 +1,8 @@
 /* The rules for instructions that reach memory at several places, or at one that is worked out. */
 #include "effect.h"
 #include "plan.h"
+#include "xsave.h"
 
-#include <cpuid.h>
 #include <string.h>
 
 enum { RAX = 0, RCX = 1, RSI = 6, RDI = 7 };
@@ -190,41 +190,24 @@ void sgs_scatter(const sgs_effect *effect, uint8_t *memory, const uint64_t *reco
     sgs_fill_outputs(effect, memory, false);
 }
 
-/* The parts of an xsave area, by their numbers in volume 1, chapter 13, of Intel's manual. */
-enum { X87_PART, XMM_PART, YMM_PART, MASK_PART = 5, ZMM_PART, HIGH_ZMM_PART, PARTS };
-enum { MXCSR_AT = 24, X87_AT = 32, XMM_AT = 160, HEADER_AT = 512, EXTENDED_AT = 576 };
-
 static const struct {
     size_t offset, bytes, count, stride;
-} REGISTERS_OF_PART[PARTS] = {
-    [XMM_PART] = {SGS_OFFSET(vectors), 16, 16, SGS_VECTOR_BYTES},
-    [YMM_PART] = {SGS_OFFSET(vectors) + 16, 16, 16, SGS_VECTOR_BYTES},
-    [MASK_PART] = {SGS_OFFSET(masks), 8, 8, 8},
-    [ZMM_PART] = {SGS_OFFSET(vectors) + 32, 32, 16, SGS_VECTOR_BYTES},
-    [HIGH_ZMM_PART] = {SGS_OFFSET(vectors[16]), 64, 16, SGS_VECTOR_BYTES},
+} REGISTERS_OF_PART[SGS_XSAVE_PARTS] = {
+    [SGS_XMM_PART] = {SGS_OFFSET(vectors), 16, 16, SGS_VECTOR_BYTES},
+    [SGS_YMM_PART] = {SGS_OFFSET(vectors) + 16, 16, 16, SGS_VECTOR_BYTES},
+    [SGS_MASK_PART] = {SGS_OFFSET(masks), 8, 8, 8},
+    [SGS_ZMM_PART] = {SGS_OFFSET(vectors) + 32, 32, 16, SGS_VECTOR_BYTES},
+    [SGS_HIGH_ZMM_PART] = {SGS_OFFSET(vectors[16]), 64, 16, SGS_VECTOR_BYTES},
 };
 
-/* `compacted` has the parts that a compacted area holds, and is 0 for the standard form. */
-static size_t start_of(size_t part, uint64_t compacted) {
-    static unsigned sizes[PARTS], starts[PARTS];
-    size_t start = EXTENDED_AT;
-    for (size_t each = YMM_PART; each <= part; each++) {
-        if (!sizes[each]) {
-            unsigned ecx, edx;
-            __cpuid_count(0xd, each, sizes[each], starts[each], ecx, edx);
-        }
-        start += each < part && compacted >> each & 1 ? sizes[each] : 0;
-    }
-    return part == XMM_PART ? XMM_AT : compacted ? start : starts[part];
-}
-
 static void move_x87(uint64_t area, bool saves) {
-    const bool secret =
-        saves ? has_secret((const uint8_t *)&sgs_shadow->x87, sizeof sgs_shadow->x87)
-              : sgs_shadow_any(area, MXCSR_AT) || sgs_shadow_any(area + X87_AT, XMM_AT - X87_AT);
+    const bool secret = saves
+                            ? has_secret((const uint8_t *)&sgs_shadow->x87, sizeof sgs_shadow->x87)
+                            : sgs_shadow_any(area, SGS_MXCSR_AT) ||
+                                  sgs_shadow_any(area + SGS_X87_AT, SGS_XMM_AT - SGS_X87_AT);
     if (saves) {
-        sgs_shadow_set(area, MXCSR_AT, secret);
-        sgs_shadow_set(area + X87_AT, XMM_AT - X87_AT, secret);
+        sgs_shadow_set(area, SGS_MXCSR_AT, secret);
+        sgs_shadow_set(area + SGS_X87_AT, SGS_XMM_AT - SGS_X87_AT, secret);
     } else {
         memset(&sgs_shadow->x87, secret ? 0xff : 0, sizeof sgs_shadow->x87);
     }
@@ -233,7 +216,7 @@ static void move_x87(uint64_t area, bool saves) {
 /* `constant` says whether it is an xsave, and `lane_bytes` whether it skips parts that are zero. */
 static void move_state(const sgs_effect *effect, const uint64_t *record, bool saves) {
     const uint64_t area = sgs_address_of(effect, record);
-    const uint64_t legacy = 1 << X87_PART | 1 << XMM_PART;
+    const uint64_t legacy = 1 << SGS_X87_PART | 1 << SGS_XMM_PART;
     sgs_state_record seen = {legacy, legacy, 0};
     if (effect->constant) {
         unsigned enabled, high;
@@ -243,13 +226,13 @@ static void move_state(const sgs_effect *effect, const uint64_t *record, bool sa
         seen.present |= saves && !effect->lane_bytes ? seen.wanted : 0;
         seen.compacted = saves && !effect->control_count ? 0 : seen.compacted;
     }
-    if (seen.wanted & 1 << X87_PART) {
+    if (seen.wanted & 1 << SGS_X87_PART) {
         move_x87(area, saves);
     }
-    for (size_t part = XMM_PART; part < PARTS; part++) {
+    for (size_t part = SGS_XMM_PART; part < SGS_XSAVE_PARTS; part++) {
         for (size_t i = 0; seen.wanted >> part & 1 && i < REGISTERS_OF_PART[part].count; i++) {
             const size_t bytes = REGISTERS_OF_PART[part].bytes;
-            const uint64_t address = area + start_of(part, seen.compacted) + i * bytes;
+            const uint64_t address = area + sgs_start_of_part(part, seen.compacted) + i * bytes;
             uint8_t *shadow = (uint8_t *)sgs_shadow + REGISTERS_OF_PART[part].offset +
                               i * REGISTERS_OF_PART[part].stride;
             /* A part that is skipped holds zeros, but they may be secret ones. */
@@ -263,9 +246,9 @@ static void move_state(const sgs_effect *effect, const uint64_t *record, bool sa
         }
     }
     if (saves) {
-        sgs_shadow_write(area + MXCSR_AT, (const uint8_t *)&sgs_shadow->mxcsr, 8);
+        sgs_shadow_write(area + SGS_MXCSR_AT, (const uint8_t *)&sgs_shadow->mxcsr, 8);
     } else {
-        sgs_shadow_read((uint8_t *)&sgs_shadow->mxcsr, area + MXCSR_AT, 4);
+        sgs_shadow_read((uint8_t *)&sgs_shadow->mxcsr, area + SGS_MXCSR_AT, 4);
     }
 }
 

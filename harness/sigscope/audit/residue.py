@@ -22,8 +22,9 @@ _PLANTED = {Kind.STACK, Kind.FREED, Kind.STATIC}
 # As harness/runner/modes/residue/places.c numbers them.
 _REGISTERS = (
     *("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"),
-    *(f"xmm{number}" for number in range(16)),
-    "one of x87, AVX or AVX-512",
+    *(f"xmm{number}, ymm{number} or zmm{number}" for number in range(32)),
+    *(f"k{number}" for number in range(8)),
+    "one of x87 or MMX",
 )
 
 

@@ -4,6 +4,7 @@
 #include "runner.h"
 #include "stack.h"
 #include "wipe.h"
+#include "xsave.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096, MAX_THREADS = 4096, SCRATCH_REGISTERS = 9, XMM_AT = 160, XMM_END = 416 };
+enum { PAGE_BYTES = 4096, MAX_THREADS = 4096, SCRATCH_REGISTERS = 9, VECTORS = 32, MASKS = 8 };
 
 static sgs_stack stack;
 static size_t runners_objects;
@@ -123,11 +124,22 @@ static void add_registers(void) {
     for (; number < SCRATCH_REGISTERS; number++) {
         sgs_journal_add(SGS_REGISTER, &scratch_registers[number], 8, number);
     }
-    for (size_t at = XMM_AT; at < XMM_END; at += 16) {
-        sgs_journal_add(SGS_REGISTER, vectors + at, 16, number++);
+    /* xsave keeps the parts of a vector apart, and a secret may lie across them. */
+    for (size_t vector = 0; vector < VECTORS; vector++) {
+        uint8_t whole[64];
+        size_t size = 0;
+        for (const uint8_t *part;
+             size < sizeof whole && (part = sgs_saved_quarter(vectors, vector, size / 16)) != NULL;
+             size += 16) {
+            memcpy(whole + size, part, 16);
+        }
+        sgs_journal_add(SGS_REGISTER, whole, size, number++);
     }
-    sgs_journal_add(SGS_REGISTER, vectors, XMM_AT, number);
-    sgs_journal_add(SGS_REGISTER, vectors + XMM_END, sizeof vectors - XMM_END, number);
+    const uint64_t *masks = sgs_saved_masks(vectors);
+    for (size_t mask = 0; masks && mask < MASKS; mask++) {
+        sgs_journal_add(SGS_REGISTER, masks + mask, sizeof *masks, number + mask);
+    }
+    sgs_journal_add(SGS_REGISTER, vectors, SGS_XMM_AT, number + MASKS);
 }
 
 void sgs_places_add(const sgs_round *round) {
