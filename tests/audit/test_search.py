@@ -1,11 +1,11 @@
-"""Leaks on paths that the usual inputs do not take, and back ends that this CPU would not pick."""
+"""Leaks on paths that the usual inputs do not take."""
 
 import shlex
 
 import pytest
 
 from audit_support import audit, audit_with, found, kernel, kernel_outcome, planted
-from support import need_isa, sigscope
+from support import sigscope
 
 RARE = r"""
     static unsigned calls;
@@ -62,25 +62,6 @@ def test_lengths_that_a_function_does_not_take(tmp_path):
 def test_a_scheme_that_crashes_on_a_long_message_does_not_pass(toy):
     rows = audit_with("taint", toy(sign="if (mlen > 500) abort();"), "--search", 0.01)
     assert [row.verdict for row in rows] == ["pass", "inconclusive"]
-
-
-DISPATCH = r"""
-    if (__builtin_cpu_supports("aes")) sink = 1;
-    else if (__builtin_cpu_supports("avx2")) sink = table[secret[0]]; /* LEAK: address */
-    else sink = 1000 / (secret[0] | 1); /* LEAK: division */
-"""
-
-
-def test_each_back_end_is_audited_unless_one_is_named(tmp_path):
-    need_isa("avx2")
-    folder = kernel(tmp_path, DISPATCH)
-    rows = audit_with("taint", folder, "--search", 0)
-    assert [row.verdict for row in rows] == ["pass", "leak", "leak"]
-    assert found(rows[1]) | found(rows[2]) == planted(folder / "kernel.c")
-    assert all(row.findings[0].witness.rival for row in rows[1:])
-    [named] = audit_with("taint", folder, "--search", 0, isa="avx2")
-    assert named.verdict == "pass"
-    assert named.coverage.gaps == ["its other back ends, as --isa names one"]
 
 
 def test_what_cannot_happen_has_no_witness(tmp_path):

@@ -349,3 +349,12 @@ def test_calls_that_an_exception_left_are_no_callers(tmp_path, engine):
     outcome = kernel_outcome(tmp_path, engine, "--search", 0)
     after, inside = sorted(outcome.findings, key=lambda each: each.line)
     assert ([each.function for each in after.stack], inside.stack) == (["sigscope_kernel"], [])
+
+
+@pytest.mark.parametrize("engine", ["taint", "trace"])
+def test_a_tail_call_into_the_c_library_has_its_line(engine, tmp_path):
+    body = "memset(output, 0, *(volatile uint8_t *)secret & 31); /* LEAK: address */"
+    folder = kernel(tmp_path, body)
+    findings = kernel_outcome(folder, engine, "--runs", 8, cflags=["-fno-builtin"]).findings
+    assert {each.line for each in findings} == {each[1] for each in planted(folder / "kernel.c")}
+    assert engine == "trace" or findings[0].witness.rival

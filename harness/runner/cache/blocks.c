@@ -147,10 +147,21 @@ static void put_conditional(const sgs_block *block, const sgs_instruction *branc
     put_exit_to(block, after);
 }
 
+static bool is_only_instruction(const sgs_block *block, const sgs_instruction *instruction) {
+    static const uint8_t ENDBR64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    return instruction->address == block->address ||
+           (instruction->address == block->address + sizeof ENDBR64 &&
+            memcmp(block->address, ENDBR64, sizeof ENDBR64) == 0);
+}
+
 /* The stack gets the original's return addresses, so exceptions and longjmp() work. */
 static void put_unconditional(sgs_block *block, const sgs_instruction *branch) {
     const uint8_t *after = branch->address + branch->is.length;
     const ZydisDecodedOperand *operand = &branch->operands[0];
+    block->ends_in_jump = branch->is.mnemonic == ZYDIS_MNEMONIC_JMP;
+    block->is_stub = block->ends_in_jump && is_only_instruction(block, branch) &&
+                     operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                     operand->mem.base == ZYDIS_REGISTER_RIP;
     sgs_put_park(ZYDIS_REGISTER_RAX);
     sgs_put_park(ZYDIS_REGISTER_RCX);
     if (branch->is.mnemonic == ZYDIS_MNEMONIC_RET) {
@@ -162,7 +173,7 @@ static void put_unconditional(sgs_block *block, const sgs_instruction *branch) {
     } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         SGS_PUT(MOV, SGS_REG(RAX), sgs_number((uintptr_t)(after + operand->imm.value.s)));
     } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        block->jumps_by_register = branch->is.mnemonic == ZYDIS_MNEMONIC_JMP;
+        block->jumps_by_register = block->ends_in_jump;
         SGS_PUT(MOV, SGS_REG(RAX), sgs_register(operand->reg.value));
     } else {
         sgs_put_contents_in_rax(branch, operand, 0, 8);
@@ -180,6 +191,7 @@ static void put_body(sgs_block *block, sgs_instruction *next) {
     for (;;) {
         const uint8_t *after = next->address + next->is.length;
         block->last = next->address;
+        block->end = after;
         block->instructions++;
         sgs_instrument_before(next);
         if (is_near_branch(next)) {

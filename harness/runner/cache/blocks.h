@@ -18,13 +18,16 @@ enum {
 
 typedef struct sgs_block {
     const uint8_t *address, *last; /* the target's first and last instruction */
+    const uint8_t *end;            /* the address after the last */
+    const void *function;          /* its start, if the mode sets that */
     const uint8_t *code;
     const struct sgs_block *older; /* in the same bucket */
     void *notes;                   /* the mode's own, on how to read the record */
     uint32_t note_count, instructions;
     uint16_t words;      /* before the address that ends its record */
     int8_t depth_change; /* 1 if it ends in a call, and -1 in a return */
-    bool stops, jumps_by_register;
+    bool stops, ends_in_jump, jumps_by_register;
+    bool is_stub; /* an entry of the procedure linkage table */
 } sgs_block;
 
 /* The runner regains control before each instruction for which stops_at() is true. */

@@ -1,4 +1,5 @@
 #include "follow.h"
+#include "calls.h"
 #include "machine.h"
 #include "native_marks.h"
 #include "random.h"
@@ -8,12 +9,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unwind.h>
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): the target's registers hold addresses. */
 
 enum { MAX_HOOKED_CALLS = 4096, REGISTER_SLOTS = 6, STACK_HEADROOM = 4096 };
-enum { KNOWN_JUMPS = 4096, MAX_CALLS_LEFT = 1024 };
 
 /* Return addresses that lead to no code, but back to the runner. */
 static const uint8_t END_OF_CALL[1], END_OF_HOOKED_CALL[1];
@@ -44,6 +43,7 @@ static bool stops_at(const uint8_t *instruction) {
 void sgs_follow_open(void) {
     sgs_followed_stack = sgs_stack_create();
     sgs_hooked = sgs_hooked_calls_create();
+    sgs_calls_start_thread(0);
     sgs_blocks_open(stops_at);
 }
 
@@ -96,30 +96,7 @@ void sgs_follow_return(uint64_t result) {
     sgs_follower_wrote(&SGS_TARGET(RAX), sizeof result);
     sgs_machine->next = (const uint8_t *)*stack_top();
     SGS_TARGET(RSP) += 8;
-    sgs_follower_returned();
-}
-
-/* It takes a return address, and so looks one byte back. */
-const void *sgs_function_at(const uint8_t *address) {
-    return sgs_is_loading ? NULL : _Unwind_FindEnclosingFunction((void *)(address + 1));
-}
-
-size_t sgs_calls_left(const sgs_block *from, const uint8_t *to, size_t depth,
-                      const uint8_t *(*call_at)(size_t level)) {
-    /* Jump tables are hot, and the tables for unwinding are slow. */
-    static const uint8_t *stays_in_function[KNOWN_JUMPS];
-    const uint8_t **known = &stays_in_function[(uintptr_t)to % KNOWN_JUMPS];
-    const void *function = *known == to ? NULL : sgs_function_at(to);
-    if (!function || function == to || function == sgs_function_at(from->last)) {
-        *known = to;
-        return 0;
-    }
-    for (size_t level = 0; level < depth && level < MAX_CALLS_LEFT; level++) {
-        if (sgs_function_at(call_at(level)) == function) {
-            return level + 1;
-        }
-    }
-    return 0;
+    sgs_calls_return();
 }
 
 /* By their numbers in the x86-64 psABI's table for DWARF. */
@@ -154,7 +131,7 @@ static bool serve_stop(const uint8_t *instruction, uint64_t *system_calls) {
 uint64_t sgs_follow(void (*function)(void *), void *argument) {
     uint64_t system_calls = 0;
     int target_errno = 0;
-    sgs_hooked->count = 0;
+    sgs_hooked->count = sgs_calls->depth = 0;
     sgs_machine_reset();
     SGS_TARGET(RDI) = (uintptr_t)argument;
     SGS_TARGET(RSP) = (uintptr_t)(sgs_followed_stack.high - STACK_HEADROOM - 8);
@@ -195,6 +172,7 @@ const sgs_target *sgs_follow_load(size_t index) {
     sgs_is_loading = false;
     /* They were copied before anyone knew where the rules would stop them. */
     sgs_blocks_forget();
+    sgs_calls->previous = NULL;
     return job.target;
 }
 

@@ -17,13 +17,6 @@ extern sgs_stack sgs_followed_stack;
 /* For a function that the runner has run in the target's place, when `next` is its start. */
 void sgs_follow_return(uint64_t result);
 
-/* The start of the function that holds the address, or NULL. */
-const void *sgs_function_at(const uint8_t *address);
-/* How many of the `depth` calls in progress a jump through a register leaves, as exceptions and
- * longjmp() do. `call_at` gives each call's instruction, from the innermost. */
-size_t sgs_calls_left(const sgs_block *from, const uint8_t *to, size_t depth,
-                      const uint8_t *(*call_at)(size_t level));
-
 /* The calls of rules' functions that are in progress. Each thread has its own. */
 typedef struct sgs_hooked_calls sgs_hooked_calls;
 extern sgs_hooked_calls *sgs_hooked;
@@ -37,8 +30,6 @@ void sgs_follower_run(const sgs_block *block);
 void sgs_follower_interrupt(uint64_t address, uint64_t size);
 /* The runner has made these bytes, which may be parked registers, out of nothing secret. */
 void sgs_follower_wrote(const void *bytes, size_t size);
-/* The runner has returned from a function in the target's place. */
-void sgs_follower_returned(void);
 /* Whether the mode takes over at this instruction; and doing so, which must move `next`. */
 bool sgs_follower_takes(const uint8_t *instruction);
 void sgs_follower_take(const uint8_t *instruction);

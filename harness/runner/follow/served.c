@@ -1,11 +1,11 @@
 #define _GNU_SOURCE
 #include "served.h"
+#include "cpu.h"
 #include "follow.h"
 #include "machine.h"
 #include "random.h"
 #include "runner.h"
 
-#include <cpuid.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -15,37 +15,19 @@
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): the target's registers hold addresses. */
 
-enum { STATUS_FLAGS = 0x8d5, FIRST_OF_GLIBC = 32, LAST_OF_GLIBC = 33, NO_SUBLEAF = 0xff };
+enum { STATUS_FLAGS = 0x8d5, FIRST_OF_GLIBC = 32, LAST_OF_GLIBC = 33 };
 /* /dev/random and /dev/urandom, in the kernel's devices.txt. */
 enum { MEMORY_DEVICES = 1, RANDOM_DEVICE = 8, URANDOM_DEVICE = 9 };
 
-bool sgs_has_asked_cpu, sgs_is_loading;
+bool sgs_is_loading;
 
 bool sgs_is_served(const uint8_t *instruction) {
-    if (instruction[0] == 0x0f && (instruction[1] == 0x05 || instruction[1] == 0xa2)) {
+    if (sgs_asks_cpu(instruction) || (instruction[0] == 0x0f && instruction[1] == 0x05)) {
         return true;
     }
     instruction += instruction[0] == 0x66;
     instruction += (instruction[0] & 0xf0) == 0x40;
     return instruction[0] == 0x0f && instruction[1] == 0xc7 && instruction[2] >= 0xf0;
-}
-
-static void answer_cpuid(void) {
-    const uint32_t leaf = (uint32_t)SGS_TARGET(RAX), subleaf = (uint32_t)SGS_TARGET(RCX);
-    uint32_t answer[4];
-    __cpuid_count(leaf, subleaf, answer[0], answer[1], answer[2], answer[3]);
-    const char *text;
-    for (size_t i = 0; (text = sgs_option("hide", i)) != NULL; i++) {
-        const uint64_t its_leaf = sgs_next_number(&text), its_subleaf = sgs_next_number(&text);
-        const uint64_t which = sgs_next_number(&text) % 4;
-        if (its_leaf == leaf && (its_subleaf == subleaf || its_subleaf == NO_SUBLEAF)) {
-            answer[which] &= ~(uint32_t)sgs_next_number(&text);
-        }
-    }
-    SGS_TARGET(RAX) = answer[0], SGS_TARGET(RBX) = answer[1];
-    SGS_TARGET(RCX) = answer[2], SGS_TARGET(RDX) = answer[3];
-    sgs_follower_wrote(&SGS_TARGET(RAX), 4 * sizeof(uint64_t));
-    sgs_has_asked_cpu = true;
 }
 
 static void draw_into_register(const ZydisDecodedOperand *operand) {
@@ -128,12 +110,14 @@ static void serve_system_call(void) {
 }
 
 bool sgs_serve(const uint8_t *instruction) {
+    if (sgs_asks_cpu(instruction)) {
+        sgs_answer_for_cpu(instruction);
+        return false;
+    }
     sgs_instruction decoded;
     sgs_decode(&decoded, instruction);
     sgs_machine->next = instruction + decoded.is.length;
-    if (decoded.is.mnemonic == ZYDIS_MNEMONIC_CPUID) {
-        answer_cpuid();
-    } else if (decoded.is.mnemonic == ZYDIS_MNEMONIC_SYSCALL) {
+    if (decoded.is.mnemonic == ZYDIS_MNEMONIC_SYSCALL) {
         serve_system_call();
     } else {
         draw_into_register(&decoded.operands[0]);

@@ -5,12 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether it is cpuid, rdrand, rdseed or syscall. */
+/* Whether it is rdrand, rdseed or syscall, or one that cpu.h answers. */
 bool sgs_is_served(const uint8_t *instruction);
-/* Does its work on the parked registers. True if it was a system call. Each argument `hide` is a
- * leaf and subleaf of cpuid, a register from 0 for eax to 3 for edx, and bits to clear. */
+/* Does its work on the parked registers. True if it was a system call. */
 bool sgs_serve(const uint8_t *instruction);
-extern bool sgs_has_asked_cpu, sgs_is_loading;
+extern bool sgs_is_loading;
 
 /* The system call in the parked registers: its arguments, and making it. */
 uint64_t *sgs_system_argument(int position);

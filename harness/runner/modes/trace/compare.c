@@ -1,5 +1,5 @@
 #include "compare.h"
-#include "follow.h"
+#include "calls.h"
 #include "random.h"
 #include "runner.h"
 #include "threads.h"
@@ -8,41 +8,29 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 1024, SHOWN_DEPTH = 32, MAX_REPORTS = 256, MAX_DIGITS = 20 };
+enum { SHOWN_DEPTH = 32, MAX_REPORTS = 256, MAX_DIGITS = 20 };
 
-/* The calls in progress. A deeper stack overwrites its outermost ones. */
-static const uint8_t *stacks[SGS_MAX_THREADS][MAX_DEPTH], **calls = stacks[0];
-static size_t depths[SGS_MAX_THREADS], depth;
 static uint64_t instructions;
 
 static uint64_t reported[MAX_REPORTS];
 static size_t report_count;
 
 void sgs_compare_start(void) {
-    depth = instructions = report_count = 0;
-}
-
-void sgs_compare_return(void) {
-    depth -= depth > 0;
+    instructions = report_count = 0;
 }
 
 void sgs_follower_start_thread(size_t number) {
-    depths[number] = 0;
+    sgs_calls_start_thread(number);
 }
 
 /* The runs meet before each switch, so no record is waiting. */
 void sgs_follower_switch_threads(size_t from, size_t to) {
-    depths[from] = depth;
-    depth = depths[to];
-    calls = stacks[to];
+    (void)from;
+    sgs_calls_switch_to(to);
 }
 
 uint64_t sgs_instructions_compared(void) {
     return instructions;
-}
-
-static const uint8_t *caller(size_t level) {
-    return calls[(depth - 1 - level) % MAX_DEPTH];
 }
 
 static bool is_new(uint64_t key) {
@@ -59,18 +47,18 @@ void sgs_report_difference(sgs_sight sight, const uint8_t *instruction, uint64_t
     if (report_count == MAX_REPORTS) {
         return;
     }
-    const size_t shown = depth < SHOWN_DEPTH ? depth : SHOWN_DEPTH;
+    const size_t shown = sgs_calls->depth < SHOWN_DEPTH ? sgs_calls->depth : SHOWN_DEPTH;
     /* Secret 0 is the first run's own. What differs for it is no leak, so it is reported apart. */
     uint64_t key = sgs_random_word((uintptr_t)instruction, 2 * sight + (secret == 0));
     for (size_t level = 0; level < shown; level++) {
-        key = sgs_random_word(key, (uintptr_t)caller(level));
+        key = sgs_random_word(key, (uintptr_t)sgs_call_at(level));
     }
     if (!is_new(key)) {
         return;
     }
     char callers[SHOWN_DEPTH * (MAX_DIGITS + 1) + 1] = "";
     for (size_t level = 0, length = 0; level < shown; level++) {
-        length += (size_t)sprintf(callers + length, ",%" PRIuPTR, (uintptr_t)caller(level));
+        length += (size_t)sprintf(callers + length, ",%" PRIuPTR, (uintptr_t)sgs_call_at(level));
     }
     sgs_emit("\"event\":\"difference\",\"sight\":%d,\"secret\":%" PRIu64 ",\"stack\":[%" PRIuPTR
              "%s]",
@@ -105,21 +93,15 @@ void sgs_compare(const uint8_t *address, const uint64_t *words, size_t count, sg
     }
     for (size_t at = 0; at < count;) {
         const sgs_block *block = sgs_block_at(address);
+        sgs_calls_enter(block);
         for (sgs_rival *rival = rivals; !all_equal && rival < rivals + rival_count; rival++) {
             if (rival->in_step) {
                 compare_record(block, words + at, rival->words + at, rival);
             }
         }
-        if (block->depth_change > 0) {
-            calls[depth++ % MAX_DEPTH] = block->last;
-        } else if (block->depth_change < 0) {
-            sgs_compare_return();
-        }
         instructions += block->instructions;
         at += block->words;
         address = (const uint8_t *)words[at++]; /* NOLINT(performance-no-int-to-ptr) */
-        if (block->jumps_by_register) {
-            depth -= sgs_calls_left(block, address, depth, caller);
-        }
+        sgs_calls_leave(block, address);
     }
 }

@@ -18,10 +18,6 @@ void sgs_follower_wrote(const void *bytes, size_t size) {
     (void)bytes, (void)size;
 }
 
-void sgs_follower_returned(void) {
-    sgs_compare_return();
-}
-
 /* Every routine is traced as it is. */
 bool sgs_follower_takes(const uint8_t *instruction) {
     (void)instruction;

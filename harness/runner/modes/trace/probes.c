@@ -1,4 +1,5 @@
 #include "probes.h"
+#include "calls.h"
 #include "machine.h"
 #include "record.h"
 #include "runner.h"
@@ -22,6 +23,7 @@ void sgs_probes_open(void) {
 
 void sgs_instrument_start(sgs_block *started) {
     block = started;
+    block->function = sgs_function_at(block->address);
     block->notes = probes + probe_count;
     memset(recorded, 0, sizeof recorded);
     recorded[ZYDIS_REGISTER_NONE] = recorded[ZYDIS_REGISTER_RIP] = true;

@@ -1,6 +1,5 @@
 #define _GNU_SOURCE
 #include "coverage.h"
-#include "follow.h"
 #include "library.h"
 #include "runner.h"
 #include "served.h"
@@ -66,7 +65,7 @@ void sgs_note_reached(const sgs_block *block) {
 
 bool sgs_is_unreached(const uint8_t *address) {
     for (size_t i = 0; i < reached_count; i++) {
-        if (address >= reached[i]->address && address < sgs_end_of(reached[i])) {
+        if (address >= reached[i]->address && address < reached[i]->end) {
             return false;
         }
     }
@@ -95,7 +94,7 @@ void sgs_tracker_report_reached(void) {
     size_t count = 0;
     for (; reported_count < reached_count; reported_count++) {
         const sgs_block *block = reached[reported_count];
-        ranges[count++] = (range){block->address, sgs_end_of(block)};
+        ranges[count++] = (range){block->address, block->end};
     }
     sgs_emit_bytes("reached", ranges, count * sizeof *ranges);
 }
@@ -168,10 +167,10 @@ void sgs_report_unreached(void) {
     size_t count = 0;
     dl_iterate_phdr(note_segments, NULL);
     for (size_t i = 0; i < reached_count; i++) {
-        mark_seen(reached[i]->address, sgs_end_of(reached[i]));
+        mark_seen(reached[i]->address, reached[i]->end);
     }
     for (size_t i = 0; i < reached_count; i++) {
-        const uint8_t *end = sgs_end_of(reached[i]);
+        const uint8_t *end = reached[i]->end;
         sgs_decode(&instruction, reached[i]->last);
         count = enqueue_cases(enqueue(count, destination_of(&instruction)), &instruction);
         /* The runner does the work of a served instruction, so that is in no block that ran. */

@@ -7,7 +7,7 @@
 #include "walk.h"
 
 enum { CF = 0x1, PF = 0x4, ZF = 0x40, SF = 0x80, OF = 0x800 };
-enum { IF_CARRY = 2, BOTH_OUTCOMES = 3 };
+enum { IF_CARRY = 2, TRUE_OUTCOME = 2, BOTH_OUTCOMES = 3 };
 
 static bool makes_mask_of_carry(const sgs_instruction *instruction) {
     const ZydisDecodedOperand *operands = instruction->operands;
@@ -20,52 +20,80 @@ static bool makes_mask_of_carry(const sgs_instruction *instruction) {
 bool sgs_is_selection(const sgs_instruction *instruction) {
     const ZydisInstructionCategory category = instruction->is.meta.category;
     return (category == ZYDIS_CATEGORY_CMOV || category == ZYDIS_CATEGORY_SETCC ||
-            makes_mask_of_carry(instruction)) &&
+            makes_mask_of_carry(instruction) || sgs_compares_vectors(instruction)) &&
            !sgs_is_runners(instruction->address);
 }
 
 sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
+    if (sgs_compares_vectors(instruction)) {
+        return (sgs_selection){.of_vectors = sgs_plan_vector_comparison(instruction),
+                               .is_present = true};
+    }
     const ZydisDecodedInstruction *is = &instruction->is;
     const uint8_t condition = makes_mask_of_carry(instruction) ? IF_CARRY : is->opcode & 15;
     return (sgs_selection){.flags = is->cpu_flags->tested & SGS_FLAGS,
                            .word = (uint16_t)sgs_record_condition(condition),
                            .condition = condition,
+                           .is_present = true,
                            .is_move = is->meta.category == ZYDIS_CATEGORY_CMOV};
+}
+
+/* Of the block's first instruction, and not counting the flags. */
+static bool has_marked_input(const sgs_block *block, const uint64_t *record) {
+    const sgs_effect *effects = block->notes;
+    bool any = false;
+    for (const sgs_effect *each = effects;
+         each < effects + block->note_count && each->instruction == block->address; each++) {
+        for (size_t i = 0; i < each->input_count; i++) {
+            const sgs_place place = each->inputs[i];
+            for (size_t at = 0; at < place.bytes && !any; at++) {
+                any = place.offset == SGS_IN_MEMORY
+                          ? *sgs_shadow_of(sgs_address_of(each, record) + at)
+                          : ((const uint8_t *)sgs_shadow)[place.offset + at];
+            }
+        }
+    }
+    return any;
 }
 
 /* Whether the shadow marks either of the values that a cmov chooses between. */
 static bool offers_marked_value(const sgs_selection *selection, const sgs_block *block,
                                 const uint64_t *record) {
-    const sgs_effect *move = block->notes;
-    bool any = false;
-    for (size_t i = 0; selection->is_move && i < move->input_count; i++) {
-        const sgs_place place = move->inputs[i];
-        any |= place.offset == SGS_IN_MEMORY
-                   ? sgs_shadow_any(sgs_address_of(move, record), place.bytes)
-                   : (*sgs_word_at(place.offset) & sgs_low_bits(8UL * place.bytes)) != 0;
-    }
-    return any;
+    return selection->is_move && has_marked_input(block, record);
+}
+
+static bool has_marked_condition(const sgs_selection *selection, const sgs_block *block,
+                                 const uint64_t *record) {
+    return selection->of_vectors.lanes ? has_marked_input(block, record)
+                                       : (sgs_shadow->flags & selection->flags) != 0;
+}
+
+static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *record) {
+    return selection->of_vectors.lanes ? sgs_outcomes_of_lanes(&selection->of_vectors, record)
+                                       : 1U << (record[selection->word] & 1);
 }
 
 void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const uint64_t *record) {
-    if (selection->outcomes != BOTH_OUTCOMES && !(sgs_shadow->flags & selection->flags)) {
-        selection->outcomes |= 1 << (record[selection->word] & 1);
+    if (selection->outcomes != BOTH_OUTCOMES && !has_marked_condition(selection, block, record)) {
+        selection->outcomes |= outcomes_in(selection, record);
         selection->has_met_secret |= offers_marked_value(selection, block, record);
     }
 }
 
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
                          const uint64_t *record) {
-    /* Secret flags make a secret, whatever the outcome. */
-    const bool is_one_sided = selection->outcomes && selection->outcomes != BOTH_OUTCOMES;
+    /* A secret condition makes a secret, whatever the outcome. */
+    if (!selection->outcomes || selection->outcomes == BOTH_OUTCOMES) {
+        return;
+    }
     /* The minimum of two public counts, say. To force it would only overrun a buffer. */
     const bool is_clamp =
         !selection->has_met_secret && offers_marked_value(selection, block, record);
-    const bool outcome = record[selection->word] & 1;
-    if (is_one_sided && !is_clamp && sgs_shadow->flags & selection->flags) {
-        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false, outcome);
+    const unsigned outcomes = outcomes_in(selection, record);
+    if (!is_clamp && has_marked_condition(selection, block, record)) {
+        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false, outcomes & TRUE_OUTCOME);
     }
-    if (selection->outcomes == 1 << !outcome && sgs_is_detour()) {
+    if (outcomes != selection->outcomes && sgs_is_detour()) {
         sgs_note_untaken_side((uintptr_t)block->address);
     }
 }
@@ -78,6 +106,10 @@ static bool holds(unsigned pair, uint64_t flags) {
 }
 
 void sgs_reverse_selection(const sgs_selection *selection) {
+    if (selection->of_vectors.lanes) {
+        sgs_force_lanes(&selection->of_vectors, selection->outcomes != TRUE_OUTCOME);
+        return;
+    }
     static const uint64_t CHANGES[] = {CF, SF, ZF, OF, PF, CF | ZF, SF | ZF};
     const unsigned pair = selection->condition / 2;
     const uint64_t *change = CHANGES;

@@ -2,6 +2,7 @@
  * the shadow. */
 #include "tracker.h"
 #include "coverage.h"
+#include "cpu.h"
 #include "detours.h"
 #include "effect.h"
 #include "follow.h"
@@ -36,9 +37,7 @@ void sgs_tracker_open(bool tracks) {
 }
 
 const sgs_target *sgs_tracker_load(size_t index) {
-    const sgs_target *target = sgs_follow_load(index);
-    sgs_calls->previous = NULL;
-    return target;
+    return sgs_follow_load(index);
 }
 
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
@@ -46,7 +45,7 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     memset(sgs_shadow, 0, sizeof *sgs_shadow);
     sgs_shadow_set((uintptr_t)stack->low, is_tracking ? (size_t)(stack->high - stack->low) : 0,
                    false);
-    sgs_calls->depth = instructions = 0;
+    instructions = 0;
     is_audited = audited;
     instruction_limit = limit;
     sgs_follow(sgs_round_call, round);
@@ -122,6 +121,9 @@ void sgs_follower_run(const sgs_block *block) {
     if (sgs_is_stepping && sgs_selection_of(block) && sgs_turns_at((uintptr_t)block->address)) {
         sgs_reverse_selection(sgs_selection_of(block));
         sgs_note_new_side();
+        if (sgs_machine->next != block->address) {
+            return;
+        }
     }
     if (sgs_is_detour()) {
         sgs_detour_step((uintptr_t)block->address, sgs_depth_in(block), sgs_never_ran(block),
@@ -136,7 +138,7 @@ void sgs_follower_run(const sgs_block *block) {
     }
     if (sgs_is_stepping && sgs_aim_of(block) &&
         (sgs_turns_at((uintptr_t)block->last) ||
-         sgs_holds_at((uintptr_t)block->last, sgs_machine->next != sgs_end_of(block)))) {
+         sgs_holds_at((uintptr_t)block->last, sgs_machine->next != block->end))) {
         sgs_turn_branch(block);
         /* It may only skip code, such as the line that takes a secret out of a variable. */
         if (!sgs_has_led_to(block, sgs_machine->next)) {
@@ -163,10 +165,6 @@ void sgs_follower_interrupt(uint64_t address, uint64_t size) {
 
 void sgs_follower_wrote(const void *bytes, size_t size) {
     sgs_tracker_set(bytes, size, false);
-}
-
-void sgs_follower_returned(void) {
-    sgs_walk_return();
 }
 
 void sgs_refuse(const char *why) {

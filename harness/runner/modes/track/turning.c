@@ -180,8 +180,8 @@ void sgs_show_operands(const sgs_block *block) {
 void sgs_turn_branch(const sgs_block *block) {
     ending end = {0};
     read_ending(block, &end);
-    const bool fell_through = sgs_machine->next == sgs_end_of(block);
-    sgs_machine->next = fell_through ? sgs_aim_of(block) : sgs_end_of(block);
+    const bool fell_through = sgs_machine->next == block->end;
+    sgs_machine->next = fell_through ? sgs_aim_of(block) : block->end;
     const sgs_block *entered = sgs_block_at(sgs_machine->next);
     make_operands_agree(&end, entered && entered->jumps_by_register);
 }

@@ -13,23 +13,21 @@
 #include "threads.h"
 #include "tracker.h"
 
-enum { CHUNK_WORDS = 1 << 13, MAX_TAIL_CALLS = 4, MAX_UNWOUND = 64 };
+enum { CHUNK_WORDS = 1 << 13 };
 /* Compiling a block costs about as much as this many plain replays of it. */
 enum { REPLAYS_BEFORE_COMPILING = 256 };
 
 /* What the walk keeps of a block, in an array beside the cache's own. */
 typedef struct {
     const sgs_block *successor; /* the last that followed it */
-    const uint8_t *end, *aim;
-    const void *function; /* its start, as the tables for unwinding give it */
+    const uint8_t *aim;
     sgs_replayer *replayer;
     uint32_t replays; /* before it has a replayer */
     sgs_selection selection;
     bool has_left[2], is_side_judged[2]; /* by its end, and by a jump */
-    bool ends_in_jump, is_stub, is_reached, is_judged, never_ran;
+    bool is_reached, is_judged, never_ran;
 } memo;
 
-sgs_call_stack *sgs_calls;
 bool sgs_is_steered;
 static bool is_tracking;
 static memo *memos;
@@ -40,23 +38,19 @@ static inline memo *memo_of(const sgs_block *block) {
     return &memos[block - first_block];
 }
 
-const uint8_t *sgs_end_of(const sgs_block *block) {
-    return memo_of(block)->end;
-}
-
 const uint8_t *sgs_aim_of(const sgs_block *block) {
     return memo_of(block)->aim;
 }
 
 const sgs_selection *sgs_selection_of(const sgs_block *block) {
-    return memo_of(block)->selection.flags ? &memo_of(block)->selection : NULL;
+    return memo_of(block)->selection.is_present ? &memo_of(block)->selection : NULL;
 }
 
 /* Blocks that start apart may end in the same branch. */
 bool sgs_has_led_to(const sgs_block *block, const uint8_t *next) {
     const sgs_block *each;
     for (size_t i = 0; (each = sgs_block_number(i)) != NULL; i++) {
-        if (each->last == block->last && memo_of(each)->has_left[next != sgs_end_of(block)]) {
+        if (each->last == block->last && memo_of(each)->has_left[next != block->end]) {
             return true;
         }
     }
@@ -76,7 +70,6 @@ bool sgs_never_ran(const sgs_block *block) {
 void sgs_walk_open(bool tracks) {
     is_tracking = sgs_is_replaying = tracks;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
-    sgs_calls = sgs_pages(sizeof *sgs_calls);
     if (tracks) {
         sgs_blocks_split(sgs_is_selection);
     }
@@ -85,23 +78,18 @@ void sgs_walk_open(bool tracks) {
 void sgs_instrument_start(sgs_block *started) {
     copied = started;
     first_block = sgs_block_number(0);
-    *memo_of(started) = (memo){.function = is_tracking ? sgs_function_at(started->address) : NULL};
+    *memo_of(started) = (memo){0};
     if (is_tracking) {
+        started->function = sgs_function_at(started->address);
         sgs_plan_start(started);
     }
 }
 
 void sgs_instrument_before(const sgs_instruction *instruction) {
     memo *known = memo_of(copied);
-    known->end = instruction->address + instruction->is.length;
-    known->ends_in_jump = instruction->is.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
     if (instruction->is.meta.category == ZYDIS_CATEGORY_COND_BR) {
-        known->aim = known->end + instruction->operands[0].imm.value.s;
+        known->aim = copied->end + instruction->operands[0].imm.value.s;
     }
-    /* An entry of the procedure linkage table, which may start with endbr64. */
-    known->is_stub = known->ends_in_jump && copied->instructions <= 2 && !known->selection.flags &&
-                     instruction->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                     instruction->operands[0].mem.base == ZYDIS_REGISTER_RIP;
     if (is_tracking) {
         sgs_plan_comparison(instruction);
         sgs_plan_before(instruction);
@@ -116,77 +104,19 @@ void sgs_instrument_before(const sgs_instruction *instruction) {
 void sgs_instrument_after(const sgs_instruction *instruction) {
     if (is_tracking) {
         sgs_plan_after(instruction);
+        sgs_vector_comparison *comparison = &memo_of(copied)->selection.of_vectors;
+        if (comparison->lanes && instruction->address == copied->address) {
+            sgs_plan_vector_result(comparison, instruction);
+        }
     }
 }
-
-#define FRAME(level) sgs_calls->frames[(sgs_calls->depth - 1 - (level)) % SGS_MAX_DEPTH]
 
 size_t sgs_tracker_callers(uintptr_t callers[SGS_SHOWN_DEPTH]) {
     size_t count = 0;
     for (; count < sgs_calls->depth && count < SGS_SHOWN_DEPTH; count++) {
-        callers[count] = (uintptr_t)FRAME(count).call;
+        callers[count] = (uintptr_t)sgs_call_at(count);
     }
     return count;
-}
-
-static void push(const uint8_t *call, const uint8_t *after) {
-    sgs_calls->depth++;
-    FRAME(0).call = call;
-    FRAME(0).after = after;
-}
-
-void sgs_walk_return(void) {
-    while (sgs_calls->depth && !FRAME(0).after) {
-        sgs_calls->depth--;
-    }
-    sgs_calls->depth -= sgs_calls->depth > 0;
-    sgs_calls->previous = NULL;
-}
-
-static const uint8_t *call_at(size_t level) {
-    return FRAME(level).call;
-}
-
-/* A switch of stacks may leave frames behind, which the next return steps over. */
-static void return_to(const uint8_t *address) {
-    for (size_t level = 0; level < sgs_calls->depth && level < MAX_UNWOUND; level++) {
-        if (FRAME(level).after == address) {
-            sgs_calls->depth -= level + 1;
-            return;
-        }
-    }
-    sgs_walk_return();
-}
-
-/* A jump to the start of another function is a call too, and its line is the one to show. */
-static inline bool is_tail_call(const sgs_block *from, const sgs_block *to) {
-    const memo *jumper = memo_of(from), *entered = memo_of(to);
-    const bool is_start = entered->function == to->address && entered->function != jumper->function;
-    return jumper->ends_in_jump && !jumper->is_stub && (entered->is_stub || is_start);
-}
-
-size_t sgs_depth_in(const sgs_block *next) {
-    return sgs_calls->depth + (sgs_calls->previous && is_tail_call(sgs_calls->previous, next));
-}
-
-/* From the part that a compiler split off as cold, which looked like a function of its own. */
-static inline bool is_jump_back(const sgs_block *from, const sgs_block *to) {
-    const void *function = memo_of(to)->function;
-    return !from->depth_change && function != memo_of(from)->function && function != to->address &&
-           sgs_calls->depth && !FRAME(0).after && sgs_function_at(FRAME(0).call) == function;
-}
-
-static void note_tail_call(const sgs_block *from, const sgs_block *to) {
-    if (is_tail_call(from, to)) {
-        size_t tails = 0;
-        while (tails < MAX_TAIL_CALLS && tails < sgs_calls->depth && !FRAME(tails).after) {
-            tails++;
-        }
-        sgs_calls->depth -= tails == MAX_TAIL_CALLS;
-        push(from->last, NULL);
-    } else if (is_jump_back(from, to)) {
-        sgs_calls->depth--;
-    }
 }
 
 static inline void replay(const sgs_block *block, const uint64_t *record) {
@@ -204,7 +134,7 @@ static inline void replay(const sgs_block *block, const uint64_t *record) {
 /* Known code may only skip a line, such as the one that takes a secret out of a variable. */
 static void judge_side_of_detour(const sgs_block *block, const uint8_t *next) {
     memo *known = memo_of(block);
-    bool *is_judged = &known->is_side_judged[next != known->end];
+    bool *is_judged = &known->is_side_judged[next != block->end];
     if (!*is_judged && !sgs_never_ran(block) && !sgs_is_runners(block->last) &&
         !sgs_has_led_to(block, next)) {
         sgs_note_untaken_side((uintptr_t)block->last);
@@ -215,44 +145,33 @@ static void judge_side_of_detour(const sgs_block *block, const uint8_t *next) {
 static inline void track(const sgs_block *block, const uint64_t *record, const uint8_t *next,
                          bool reaches) {
     memo *known = memo_of(block);
-    known->has_left[next != known->end] |= reaches;
-    if (!known->has_left[next != known->end] && known->aim && sgs_is_detour()) {
+    known->has_left[next != block->end] |= reaches;
+    if (!known->has_left[next != block->end] && known->aim && sgs_is_detour()) {
         judge_side_of_detour(block, next);
     }
-    if (known->selection.flags && reaches) {
+    if (known->selection.is_present && reaches) {
         sgs_track_selection(&known->selection, block, record);
-    } else if (known->selection.flags && sgs_is_replaying && sgs_is_detour_or_scout()) {
+    } else if (known->selection.is_present && sgs_is_replaying && sgs_is_detour_or_scout()) {
         sgs_scout_selection(&known->selection, block, record);
     }
-    if (sgs_calls->previous) {
-        note_tail_call(sgs_calls->previous, block);
-    }
+    sgs_calls_enter(block);
     if (sgs_is_replaying) {
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, true, next != known->end);
-    } else if (sgs_is_steered && known->ends_in_jump && !sgs_is_runners(block->last)) {
+        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, true, next != block->end);
+    } else if (sgs_is_steered && block->ends_in_jump && !sgs_is_runners(block->last)) {
         sgs_note_switch(block, record, next);
     }
     sgs_is_steered = false;
-    sgs_calls->previous = block;
-    if (block->depth_change > 0) {
-        push(block->last, known->end);
-    } else if (block->depth_change < 0) {
-        return_to(next);
-        if (sgs_awaits_result(sgs_calls->depth)) {
-            sgs_note_result(sgs_calls->depth, &SGS_TARGET(RAX));
-        }
-    } else if (block->jumps_by_register) {
-        sgs_calls->depth -= sgs_calls_left(block, next, sgs_calls->depth, call_at);
+    sgs_calls_leave(block, next);
+    if (block->depth_change < 0 && sgs_awaits_result(sgs_calls->depth)) {
+        sgs_note_result(sgs_calls->depth, &SGS_TARGET(RAX));
     }
 }
 
 static void end_crashed_detour(const sgs_block *block, const uint64_t *record) {
-    if (sgs_calls->previous) {
-        note_tail_call(sgs_calls->previous, block);
-    }
+    sgs_calls_enter(block);
     sgs_replay(block->notes, sgs_effects_until_crash(block), record);
     sgs_end_if_detour();
 }

@@ -1,4 +1,4 @@
-"""Finds the back ends of a target that picks one at run time, by hiding CPU features from it."""
+"""Finds the back ends of a target that picks one at run time, by showing it other CPUs."""
 
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +15,7 @@ from sigscope.platforms.platform import named
 @dataclass(frozen=True)
 class _Glimpse:
     code: frozenset[Stretch] = frozenset()
-    name: str | None = field(default=None, compare=False)
+    name: str | None = None
     asked_cpu: bool = False
     fault: str | None = None
 
@@ -24,6 +24,8 @@ class _Glimpse:
 class BackEnds:
     names: dict[Hiding, str]
     gaps: list[str] = field(default_factory=list)
+    leaves_others: bool = False
+    """Whether --isa has picked one of several."""
 
 
 def _glimpse(setting: Setting, hiding: Hiding, *, long: bool) -> _Glimpse:
@@ -60,38 +62,36 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
     if not first.asked_cpu:
         return found
     if chosen is not None:
-        found.gaps += [] if artifact.target.isas else ["its other back ends, as --isa names one"]
+        found.leaves_others = not artifact.target.isas
+        found.gaps += ["its other back ends, as --isa names one"] * found.leaves_others
         return found
     ladder, seen = tuple(features.present()), CodeSet(first.code)
+    faults: set[str] = set()
 
-    def consider(hiding: Hiding, glimpse: _Glimpse) -> None:
+    def consider(hiding: Hiding) -> None:
+        glimpse = _glimpse(setting, hiding, long=long)
         if glimpse.fault:
-            found.gaps.append(f"a CPU without {hiding[-1]}, where {glimpse.fault}")
+            if glimpse.fault not in faults:
+                found.gaps.append(f"a run {features.described(hiding)}, where {glimpse.fault}")
+            faults.add(glimpse.fault)
         elif any(seen.missing(glimpse.code)):
             seen.add(glimpse.code)
             name = glimpse.name or plain_name
-            names = (name, f"{name} without {hiding[-1]}", f"{name} without {hiding[-1]} alone")
+            longer = f"{name} {features.described(hiding)}"
+            names = (name, longer, f"{longer} alone")
             found.names[hiding] = next(each for each in names if each not in found.names.values())
 
-    def bisect(low: int, above: _Glimpse, high: int, below: _Glimpse) -> None:
-        """Between two rungs that run the same code, all do."""
-        if above != below and high == low + 1:
-            consider(ladder[:high], below)
-        elif above != below:
-            middle = (low + high) // 2
-            between = _glimpse(setting, ladder[:middle], long=long)
-            bisect(low, above, middle, between)
-            bisect(middle, between, high, below)
-
-    bisect(0, first, len(ladder), _glimpse(setting, ladder, long=long))
+    for rung in range(len(ladder)):
+        consider(ladder[: rung + 1])
     if len(found.names) > 1:
         # A CPU may lack an old feature and have a newer one.
         for name in ladder[1:]:
-            consider((name,), _glimpse(setting, (name,), long=long))
+            consider((name,))
         found.gaps += [
             f"any back end for {name}, which this CPU lacks"
             for name in ("AVX-512", "AVX2")
             if name not in ladder
         ][:1]
-    found.gaps = list(dict.fromkeys(found.gaps))
+    for model in features.MODELS:
+        consider((model,))
     return found

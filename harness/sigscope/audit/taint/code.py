@@ -27,6 +27,11 @@ def stretches_of(data: bytes, space: AddressSpace) -> list[Stretch]:
     ]
 
 
+def byte_at(space: AddressSpace, address: int) -> Stretch | None:
+    """None in the runtime's code."""
+    return next(iter(stretches_of(struct.pack("=2Q", address, address + 1), space)), None)
+
+
 def _place(stretch: Stretch) -> tuple[tuple[Path, int], int, int]:
     """An emulated core's code starts at 128 MiB, so marks are kept for such a region at a time."""
     origin = stretch.start >> 27 << 27

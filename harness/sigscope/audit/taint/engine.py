@@ -46,7 +46,7 @@ class TaintEngine(Engine):
             _study_back_ends(platform, cases, policy, studies)
         finally:
             if platform is NATIVE and not policy.options.replay:
-                _add_second_opinion(policy, cases, studies[0])
+                _add_second_opinion(policy, cases, studies)
             for number, study in enumerate(studies):
                 study.evidence.sightings += study.forced_sightings
                 study.evidence.explain = partial(_explain, study, cases, number)
@@ -65,6 +65,7 @@ def _study_back_ends(
     back_ends = find_back_ends(settings[0], policy.artifact.plan.isa)
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
     studies[0].gaps += back_ends.gaps
+    studies[0].leaves_back_ends = back_ends.leaves_others
     for number, (hiding, name) in enumerate(back_ends.names.items()):
         if number:
             studies.append(Study(Evidence()))
@@ -84,18 +85,23 @@ def _study_back_ends(
             evidence.blind_spots.append("a replay stops at one input, so it passes nothing.")
 
 
-def _add_second_opinion(policy: Policy, cases: Sequence[Case], study: Study) -> None:
-    evidence = study.evidence
+def _add_second_opinion(policy: Policy, cases: Sequence[Case], studies: Sequence[Study]) -> None:
+    """memcheck runs the back end that valgrind's CPU picks, which need not be the first."""
+    first, known = studies[0], {at for study in studies for _, at in study.scenes}
+    # memcheck has no place for what follows a tail call into the C library.
+    known |= {"" for study in studies if study.has_sighting_in_runtime}
     for case in cases:
         opinion = second_opinion(policy, case)
-        evidence.blind_spots += opinion.memory_errors
-        evidence.sightings += (
-            each
-            for each in opinion.sightings
-            if not any(each.place == at for _, at in study.scenes)
-        )
+        first.evidence.blind_spots += opinion.memory_errors
+        for each in (each for each in opinion.sightings if each.place not in known):
+            code = opinion.code.get(each.place)
+            owner = next((study for study in studies if not code or code in study.reached), None)
+            if owner or not first.leaves_back_ends:
+                (owner or first).evidence.sightings.append(each)
         if opinion.absence:
-            study.gaps.append(f"a second opinion from memcheck: {opinion.absence}")
+            first.gaps.append(f"a second opinion from memcheck: {opinion.absence}")
+        elif len(studies) > 1:
+            first.gaps.append("a second opinion from memcheck on more than one back end")
 
 
 def _explain(

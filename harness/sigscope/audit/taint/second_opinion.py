@@ -2,10 +2,12 @@
 
 import shutil
 from dataclasses import dataclass, field
+from functools import partial
 
 from sigscope.audit.control import control_for
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, secret_probe
+from sigscope.audit.taint.code import Stretch, byte_at
 from sigscope.builders.locations import finding_at
 from sigscope.model.case import Case
 from sigscope.model.results.audit import Finding, FindingKind
@@ -21,6 +23,8 @@ _ALONE = "memcheck alone sees it, and takes uninitialised memory for a secret to
 @dataclass
 class Opinion:
     sightings: list[Finding] = field(default_factory=list)
+    code: dict[str, Stretch] = field(default_factory=dict)
+    """By the place of a sighting: a byte of the target's innermost instruction there."""
     memory_errors: list[str] = field(default_factory=list)
     fired: set[int] = field(default_factory=set)
     absence: str | None = None
@@ -48,6 +52,8 @@ def second_opinion(policy: Policy, case: Case, runs: int = 1) -> Opinion:
             seen_in_control.add(kind)
         elif kind:
             opinion.sightings += of_case(policy, case, [finding])
+            if own := next(filter(None, map(partial(byte_at, space), report["stack"])), None):
+                opinion.code[finding.place] = own
         else:
             # What a stray read returns counts as public, whatever it really is.
             place = finding.place or "no known line"

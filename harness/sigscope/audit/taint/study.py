@@ -9,7 +9,7 @@ from sigscope.audit.evidence import Evidence
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
 from sigscope.audit.taint import detours, kept_state, sights
 from sigscope.audit.taint.allowance import allowance_on
-from sigscope.audit.taint.code import CodeSet, Stretch, stretches_of
+from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
 from sigscope.audit.taint.search import Lead, Searched, described
 from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
 from sigscope.audit.trials import Trial
@@ -94,6 +94,9 @@ class Study:
     unexamined: detours.Unexamined = field(default_factory=detours.Unexamined)
     fired: set[int] = field(default_factory=set)
     missed_in_control: set[str] = field(default_factory=set)
+    has_sighting_in_runtime: bool = False
+    leaves_back_ends: bool = False
+    """Whether --isa has picked this one of several."""
 
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
@@ -192,6 +195,7 @@ class Study:
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     scene = Scene(setting, sent[at].lead, shown, history, cost, event["stack"][0])
                     self._add(finding, scene)
+                    self.has_sighting_in_runtime |= not byte_at(tracker.space, scene.address)
         self._read_last_words(events[:end], tracker.space)
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))

@@ -9,7 +9,7 @@ from sigscope.audit.engine import CannotSee
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import followed_probe, prepare
 from sigscope.audit.taint.code import Stretch, stretches_of
-from sigscope.audit.taint.features import Hiding, hide_arguments
+from sigscope.audit.taint.features import Hiding, disguise_arguments
 from sigscope.audit.trials import NO_MORE_TRIALS, Trial
 from sigscope.builders.locations import finding_at
 from sigscope.model.case import Case
@@ -56,8 +56,8 @@ class Setting:
         return Load(self.policy.artifact, replace(self.case, message_bytes=self.longest))
 
     def probe(self, mode: str, **arguments: object) -> Probe:
-        hidden = hide_arguments(self.hiding)
-        return followed_probe(mode, self.policy, self.load.case, hide=hidden, **arguments)
+        disguise = disguise_arguments(self.hiding)
+        return followed_probe(mode, self.policy, self.load.case, disguise=disguise, **arguments)
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
         arguments |= {

@@ -9,16 +9,13 @@ typedef enum { SGS_ISA_PORTABLE, SGS_ISA_AVX2, SGS_ISA_AVX512 } sgs_isa;
  * operating system saves the wide registers. So there is nothing to cache here. */
 static inline sgs_isa sgs_choose_isa(void) {
 #if defined(SGS_LANES_DISPATCH)
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
-        !__builtin_cpu_supports("bmi2")) {
-        return SGS_ISA_PORTABLE;
-    }
-    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512vl") ||
-        !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
-        !__builtin_cpu_supports("avx512vbmi") || !__builtin_cpu_supports("gfni")) {
-        return SGS_ISA_AVX2;
-    }
-    return SGS_ISA_AVX512;
+    /* With && the way out would differ by feature, and an audit would count more back ends. */
+#define SGS_HAS(feature) (__builtin_cpu_supports(feature) != 0)
+    const int has_avx2 = SGS_HAS("avx2") & SGS_HAS("bmi") & SGS_HAS("bmi2");
+    const int has_avx512 = SGS_HAS("avx512f") & SGS_HAS("avx512vl") & SGS_HAS("avx512bw") &
+                           SGS_HAS("avx512dq") & SGS_HAS("avx512vbmi") & SGS_HAS("gfni");
+#undef SGS_HAS
+    return !has_avx2 ? SGS_ISA_PORTABLE : has_avx512 ? SGS_ISA_AVX512 : SGS_ISA_AVX2;
 #elif defined(SGS_KECCAK_AVX512)
     return SGS_ISA_AVX512;
 #elif defined(SGS_KECCAK_AVX2)

@@ -1,0 +1,97 @@
+"""A rare public condition that has become a vector mask, which no input sets."""
+
+import pytest
+
+from audit_support import audit_with, found, kernel, kernel_outcome, planted
+from support import need_isa
+
+LOOPS = r"""
+    const uint32_t *restrict known = (const uint32_t *)input, *restrict key = (const void *)HIDDEN;
+    uint32_t *restrict out = (uint32_t *)output;
+    for (int i = 0; i < 32; i++)
+        if (known[i] * 0x9e3779b1 + known[i + 32] == 3)
+            out[i] = words[key[i] & 255]; /* LEAK: address */
+    for (int i = 0; i < 32; i++)
+        if (known[i] * 0x9e3779b1 + known[i + 32] == 7 && key[i] > 77)
+            out[i + 32] = 1; /* LEAK: address */
+"""
+LONG = "[audit]\nmessage_lengths = [256, 256]"
+
+
+@pytest.mark.parametrize(
+    ("cc", "isa", "flag"),
+    [
+        ("clang-19", "avx2", "-march=skylake"),
+        ("gcc", "avx512", "-march=skylake-avx512"),
+        pytest.param("gcc", "avx2", "-march=skylake", marks=pytest.mark.slow),
+        pytest.param("clang-19", "avx512", "-march=skylake-avx512", marks=pytest.mark.slow),
+    ],
+)
+def test_what_compilers_make_of_it_is_forced(cc, isa, flag, tmp_path):
+    need_isa(isa)
+    prelude = "uint32_t words[256] = {1, 2};\n#define HIDDEN "
+    leaky, twin = (
+        kernel(tmp_path / name, LOOPS, prelude=prelude + name, manifest=LONG)
+        for name in ("secret", "input")
+    )
+    rows = audit_with("taint", leaky, twin, "--message-bytes", 256, cc=cc, cflags=["-O3", flag])
+    assert planted(leaky / "kernel.c") <= found(rows[0])
+    assert rows[1].verdict == "pass"
+
+
+# Each byte of register 1 is between 16 and 63, and register 2 is zero. The instructions leave the
+# result's last lane in bit 0 of eax. The number is that bit for any input.
+IN_VECTORS = [
+    ("pcmpeqb %xmm2, %xmm1; pextrb $15, %xmm1, %eax", 0),
+    ("pcmpgtd %xmm2, %xmm1; pextrb $15, %xmm1, %eax", 1),
+    ("cmpltpd %xmm2, %xmm1; pextrb $15, %xmm1, %eax", 0),
+    ("vpcmpeqq %ymm2, %ymm1, %ymm9; vpmovmskb %ymm9, %eax; shr $31, %eax", 0),
+    ("vpcmpgtw %ymm2, %ymm1, %ymm9; vpmovmskb %ymm9, %eax; shr $31, %eax", 1),
+    ("vcmpgtps %ymm2, %ymm1, %ymm9; vpmovmskb %ymm9, %eax; shr $31, %eax", 1),
+]
+IN_MASKS = [
+    (f"{comparison}, %k3; kshiftrq ${lanes - 1}, %k3, %k3; kmovd %k3, %eax", bit)
+    for comparison, lanes, bit in [
+        ("vpcmpeqb %zmm2, %zmm1", 64, 0),
+        ("vpcmpnleuw %zmm2, %zmm1", 32, 1),
+        ("vpcmpltd %ymm2, %ymm1", 8, 0),
+        ("vpcmpgtq %xmm2, %xmm1", 2, 1),
+        ("vptestmb %ymm1, %ymm1", 32, 1),
+        ("vptestmd %zmm1, %zmm1", 16, 1),
+        ("vptestnmq %zmm1, %zmm1", 8, 0),
+        ("vptestnmw %zmm1, %zmm1", 32, 0),
+        ("vpmovb2m %zmm1", 64, 0),
+        ("vpmovd2m %zmm1", 16, 0),
+        ("vcmpgtpd %zmm2, %zmm1", 8, 1),
+    ]
+]
+IN_MASKS += [
+    # One condition within another, and one that holds for each lane before a buffer's end.
+    ("vpcmpeqd %zmm2, %zmm1, %k3; vptestnmd %zmm1, %zmm1, %k3{%k3}; kmovw %k3, %eax", 0),
+    ("mov $7, %eax; kmovw %eax, %k2; vptestmd %zmm1, %zmm1, %k3{%k2}; kmovw %k3, %eax", 1),
+]
+
+
+@pytest.mark.parametrize(
+    ("isa", "vector", "forms"), [("avx2", "ymm", IN_VECTORS), ("avx512", "zmm", IN_MASKS)]
+)
+def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
+    need_isa(isa)
+
+    def use(code, bit, source, mark):
+        code = f"vmovups (%rsi), %{vector}1; vpxor %xmm2, %xmm2, %xmm2; {code}; vzeroupper"
+        quoted = code.replace("%", "%%").replace("{", "%{").replace("}", "%}")
+        return (
+            f'__asm__ volatile("{quoted}" : "=a"(lane) : "S"({source}) : "memory");\n'
+            f"sink = table[pair[(lane ^ {bit}) & 1]]; {mark}\n"
+        )
+
+    body = """
+        volatile uint8_t bytes[64], setting[64], pair[2] = {0, secret[0]};
+        unsigned lane;
+        for (int i = 0; i < 64; i++) bytes[i] = (input[i % 8] & 63) | 16, setting[i] = 16;
+    """
+    body += "".join(use(*each, "bytes", "/* LEAK: address */") for each in forms)
+    body += use(*forms[0], "setting", "")
+    folder = kernel(tmp_path, body)
+    assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
