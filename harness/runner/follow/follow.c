@@ -1,5 +1,5 @@
 #include "follow.h"
-#include "calls.h"
+#include "call_stack.h"
 #include "machine.h"
 #include "native_marks.h"
 #include "random.h"

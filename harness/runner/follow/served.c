@@ -1,6 +1,6 @@
 #define _GNU_SOURCE
 #include "served.h"
-#include "cpu.h"
+#include "disguise.h"
 #include "follow.h"
 #include "machine.h"
 #include "random.h"

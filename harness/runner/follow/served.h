@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether it is rdrand, rdseed or syscall, or one that cpu.h answers. */
+/* Whether it is rdrand, rdseed or syscall, or one that disguise.h answers. */
 bool sgs_is_served(const uint8_t *instruction);
 /* Does its work on the parked registers. True if it was a system call. */
 bool sgs_serve(const uint8_t *instruction);

@@ -1,5 +1,5 @@
 #include "compare.h"
-#include "calls.h"
+#include "call_stack.h"
 #include "random.h"
 #include "runner.h"
 #include "threads.h"

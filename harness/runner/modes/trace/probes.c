@@ -1,5 +1,5 @@
 #include "probes.h"
-#include "calls.h"
+#include "call_stack.h"
 #include "machine.h"
 #include "record.h"
 #include "runner.h"

@@ -1,5 +1,5 @@
 /* What the tracker keeps for each thread. */
-#include "calls.h"
+#include "call_stack.h"
 #include "effect.h"
 #include "threads.h"
 

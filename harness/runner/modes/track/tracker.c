@@ -2,8 +2,8 @@
  * the shadow. */
 #include "tracker.h"
 #include "coverage.h"
-#include "cpu.h"
 #include "detours.h"
+#include "disguise.h"
 #include "effect.h"
 #include "follow.h"
 #include "machine.h"

@@ -3,7 +3,7 @@
 #ifndef SGS_WALK_H
 #define SGS_WALK_H
 
-#include "calls.h"
+#include "call_stack.h"
 #include "selections.h"
 
 /* Set during a replay, if the shadow steers the branch that ends the block. */

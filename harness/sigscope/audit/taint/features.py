@@ -114,7 +114,7 @@ def _is_hidden(name: str, hiding: Hiding) -> bool:
 
 
 def disguise_arguments(hiding: Hiding) -> list[str]:
-    """For harness/runner/follow/cpu.h."""
+    """For harness/runner/follow/disguise.h."""
     rows: list[tuple[int, ...]] = []
     if hiding and (model := MODELS.get(hiding[-1])):
         values = (*struct.unpack("<3I", model.vendor), model.signature)

@@ -2,8 +2,8 @@
  *
  * Each argument `disguise` is a leaf and subleaf of cpuid, a register from 0 for eax to 3 for edx,
  * bits to clear, and bits to set. xgetbv and the C library's own record answer in kind. */
-#ifndef SGS_CPU_H
-#define SGS_CPU_H
+#ifndef SGS_DISGUISE_H
+#define SGS_DISGUISE_H
 
 #include <stdbool.h>
 #include <stdint.h>

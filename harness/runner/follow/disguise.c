@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "cpu.h"
+#include "disguise.h"
 #include "follow.h"
 #include "machine.h"
 #include "runner.h"
@@ -25,8 +25,10 @@ bool sgs_has_asked_cpu;
 static glibc_query *query_of_glibc(void) {
     static glibc_query *query;
     static bool is_known;
-    query = is_known ? query : dlsym(RTLD_NEXT, "__x86_get_cpuid_feature_leaf");
-    is_known = true;
+    if (!is_known) {
+        query = dlsym(RTLD_NEXT, "__x86_get_cpuid_feature_leaf");
+        is_known = true;
+    }
     return query;
 }
 

@@ -1,6 +1,6 @@
 /* Keeps the stack of the calls in progress, tail calls too, from the blocks that ran. */
-#ifndef SGS_CALLS_H
-#define SGS_CALLS_H
+#ifndef SGS_CALL_STACK_H
+#define SGS_CALL_STACK_H
 
 #include "blocks.h"
 

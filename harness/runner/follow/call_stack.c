@@ -1,4 +1,4 @@
-#include "calls.h"
+#include "call_stack.h"
 #include "runner.h"
 #include "served.h"
 #include "threads.h"
