@@ -63,7 +63,7 @@ FEATURES = {
 
 
 @dataclass(frozen=True)
-class Model:
+class CpuModel:
     vendor: bytes
     signature: int
     """Its family, model and stepping."""
@@ -76,16 +76,16 @@ def _down_to(name: str) -> tuple[str, ...]:
 
 _INTEL, _AMD = b"GenuineIntel", b"AuthenticAMD"
 MODELS = {
-    "Sapphire Rapids": Model(_INTEL, 0x806F8),
-    "Ice Lake": Model(_INTEL, 0x606A6, _down_to("AVX-VNNI")),
-    "Skylake-SP": Model(_INTEL, 0x50654, (*_down_to("AVX-512VNNI"), "SHA-NI")),
-    "Alder Lake": Model(_INTEL, 0x90672, ("AVX-512",)),
-    "Haswell": Model(_INTEL, 0x306C3, _down_to("ADX")),
-    "Sandy Bridge": Model(_INTEL, 0x206A7, _down_to("RDRAND")),
-    "Silvermont": Model(_INTEL, 0x30673, (*_down_to("BMI"), "AVX")),
-    "Zen 4": Model(_AMD, 0xA10F11),
-    "Zen 3": Model(_AMD, 0xA00F11, ("AVX-VNNI", "GFNI", "AVX-512")),
-    "Zen 2": Model(_AMD, 0x830F10, _down_to("AVX-512")),
+    "Sapphire Rapids": CpuModel(_INTEL, 0x806F8),
+    "Ice Lake": CpuModel(_INTEL, 0x606A6, _down_to("AVX-VNNI")),
+    "Skylake-SP": CpuModel(_INTEL, 0x50654, (*_down_to("AVX-512VNNI"), "SHA-NI")),
+    "Alder Lake": CpuModel(_INTEL, 0x90672, ("AVX-512",)),
+    "Haswell": CpuModel(_INTEL, 0x306C3, _down_to("ADX")),
+    "Sandy Bridge": CpuModel(_INTEL, 0x206A7, _down_to("RDRAND")),
+    "Silvermont": CpuModel(_INTEL, 0x30673, (*_down_to("BMI"), "AVX")),
+    "Zen 4": CpuModel(_AMD, 0xA10F11),
+    "Zen 3": CpuModel(_AMD, 0xA00F11, ("AVX-VNNI", "GFNI", "AVX-512")),
+    "Zen 2": CpuModel(_AMD, 0x830F10, _down_to("AVX-512")),
 }
 """Some code asks who made the CPU, or shuns an instruction on a model where it is slow."""
 
