@@ -177,3 +177,28 @@ def test_values_in_inlined_code(tmp_path, cc, level):
     folder = kernel(tmp_path, SPREADING, prelude=INLINED, manifest=VARIABLES)
     outcome = kernel_outcome(folder, "taint", "--search", 0, cc=cc, cflags=[level])
     assert (outcome.reason, found(outcome)) == (None, planted(folder / "kernel.c"))
+
+
+LOOKED_UP = r"""
+static void one(void) { sink = 1; }
+static void two(void) { sink = 2; }
+void (*steps[2])(void) = {one, two};
+uint32_t moduli[2] = {3, 3329};
+double scales[2] = {1, 1e-310};"""
+
+
+@pytest.mark.parametrize("flag", ["-O0", "-O2"])
+def test_a_rule_on_an_address_leaves_what_the_same_instruction_does(flag, tmp_path):
+    lines = {
+        "sink = (uint32_t)input_bytes / moduli[secret[0] & 1];": "division",
+        "steps[secret[1] & 1]();": "branch",
+        "*(volatile double *)output = *(const double *)input * scales[secret[2] & 1];": "float",
+    }
+    body = "".join(f"{line} /* LEAK: {kind} */\n" for line, kind in lines.items())
+    rules = "".join(
+        f'{OWN_RULE}\ntext = "{line}"\nkinds = ["address"]\nreason = "one cache line"\n'
+        for line in lines
+    )
+    folder = kernel(tmp_path, body, prelude=LOOKED_UP, manifest=rules)
+    outcome = kernel_outcome(folder, "taint", "--search", 0, cflags=[flag])
+    assert found(outcome) == planted(folder / "kernel.c")
