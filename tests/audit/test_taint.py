@@ -129,6 +129,14 @@ def test_library_calls_dead_loads_and_large_frames(tmp_path):
     assert not outcome.notes
 
 
+def test_a_tail_call_into_the_library_is_one_finding(tmp_path):
+    prelude = """__attribute__((noinline)) int differs(const void *a, const void *b, size_t size) {
+        return memcmp(a, b, size); /* LEAK: branch */
+    }"""
+    folder = kernel(tmp_path, "sink = differs(secret, input, input_bytes);", prelude=prelude)
+    assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
+
+
 def test_a_blind_memcheck_is_no_second_opinion(tmp_path):
     blind = f'exec {need_tool("valgrind")} --undef-value-errors=no "$@"'
     env = first_on_path(shell_script(tmp_path / "bin/valgrind", blind))

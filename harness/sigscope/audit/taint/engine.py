@@ -88,12 +88,13 @@ def _study_back_ends(
 def _add_second_opinion(policy: Policy, cases: Sequence[Case], studies: Sequence[Study]) -> None:
     """memcheck runs the back end that valgrind's CPU picks, which need not be the first."""
     first, known = studies[0], {at for study in studies for _, at in study.scenes}
-    # memcheck has no place for what follows a tail call into the C library.
-    known |= {"" for study in studies if study.has_sighting_in_runtime}
+    # memcheck puts what follows a tail call into the C library at an outer caller, or nowhere.
+    callers = {place for study in studies for place in study.runtime_callers}
     for case in cases:
         opinion = second_opinion(policy, case)
         first.evidence.blind_spots += opinion.memory_errors
-        for each in (each for each in opinion.sightings if each.place not in known):
+        repeated = known | (callers - opinion.in_target)
+        for each in (each for each in opinion.sightings if each.place not in repeated):
             code = opinion.code.get(each.place)
             owner = next((study for study in studies if not code or code in study.reached), None)
             if owner or not first.leaves_back_ends:

@@ -25,6 +25,8 @@ class Opinion:
     sightings: list[Finding] = field(default_factory=list)
     code: dict[str, Stretch] = field(default_factory=dict)
     """By the place of a sighting: a byte of the target's innermost instruction there."""
+    in_target: set[str] = field(default_factory=set)
+    """The places with a sighting in the target's own code, and not in the C library."""
     memory_errors: list[str] = field(default_factory=list)
     fired: set[int] = field(default_factory=set)
     absence: str | None = None
@@ -54,6 +56,8 @@ def second_opinion(policy: Policy, case: Case, runs: int = 1) -> Opinion:
             opinion.sightings += of_case(policy, case, [finding])
             if own := next(filter(None, map(partial(byte_at, space), report["stack"])), None):
                 opinion.code[finding.place] = own
+            if byte_at(space, report["stack"][0]):
+                opinion.in_target.add(finding.place)
         else:
             # What a stray read returns counts as public, whatever it really is.
             place = finding.place or "no known line"

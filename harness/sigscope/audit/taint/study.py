@@ -94,7 +94,8 @@ class Study:
     unexamined: detours.Unexamined = field(default_factory=detours.Unexamined)
     fired: set[int] = field(default_factory=set)
     missed_in_control: set[str] = field(default_factory=set)
-    has_sighting_in_runtime: bool = False
+    runtime_callers: set[str] = field(default_factory=set)
+    """The places on the way to each finding that lies in the C library."""
     leaves_back_ends: bool = False
     """Whether --isa has picked this one of several."""
 
@@ -195,7 +196,8 @@ class Study:
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     scene = Scene(setting, sent[at].lead, shown, history, cost, event["stack"][0])
                     self._add(finding, scene)
-                    self.has_sighting_in_runtime |= not byte_at(tracker.space, scene.address)
+                    if not byte_at(tracker.space, scene.address):
+                        self.runtime_callers.update(["", *(each.place for each in finding.stack)])
         self._read_last_words(events[:end], tracker.space)
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
