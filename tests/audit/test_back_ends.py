@@ -34,6 +34,11 @@ PICKING = r"""
 static void safe(const uint8_t *secret) { sink = secret[0]; }
 static void leaky(const uint8_t *secret) { sink = table[secret[0]]; /* LEAK: address */ }
 static void (*volatile picked)(const uint8_t *);
+static inline unsigned ecx_of(unsigned leaf) {
+    unsigned a, b, c, d;
+    __cpuid(leaf, a, b, c, d);
+    return c;
+}
 __attribute__((constructor)) static void pick(void) {
     unsigned xcr0, high;
     __asm__ volatile("xgetbv" : "=a"(xcr0), "=d"(high) : "c"(0));
@@ -47,6 +52,11 @@ __attribute__((constructor)) static void pick(void) {
     [
         ("(xcr0 & 6) != 6", "AVX2", "without AVX"),
         ("!CPU_FEATURE_ACTIVE(AVX2)", "AVX2", "without AVX2"),
+        ('HAS("avx2") && !HAS("aes")', "AVX2", "without AES-NI"),
+        ("!(ecx_of(0x80000001) & bit_LZCNT)", "LZCNT", "without LZCNT"),
+        ("!(ecx_of(1) & bit_OSXSAVE)", "XSAVE", "without XSAVE"),
+        ("!(ecx_of(1) & bit_CMPXCHG16B)", "SSSE3", "without any extension"),
+        ("__get_cpuid_max(0, 0) < 7", "AVX2", "as on K8"),
         ('IS("sandybridge")', "AVX2", "as on Sandy Bridge"),
         ('IS("znver2")', "AVX-512", "as on Zen 2"),
         ('HAS("avx512vnni") && !HAS("avx512vbmi")', "AVX-512VBMI", "without AVX-512VBMI"),

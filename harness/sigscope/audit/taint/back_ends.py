@@ -83,15 +83,13 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
 
     for rung in range(len(ladder)):
         consider(ladder[: rung + 1])
+    # A CPU may lack an old feature and have a newer one.
+    for name in (*ladder[1:], *features.MODELS):
+        consider((name,))
     if len(found.names) > 1:
-        # A CPU may lack an old feature and have a newer one.
-        for name in ladder[1:]:
-            consider((name,))
         found.gaps += [
             f"any back end for {name}, which this CPU lacks"
             for name in ("AVX-512", "AVX2")
             if name not in ladder
         ][:1]
-    for model in features.MODELS:
-        consider((model,))
     return found

@@ -15,6 +15,8 @@ _ANY_SUBLEAF = 0xFF
 _VENDOR = ((0, _ANY_SUBLEAF, 1), (0, _ANY_SUBLEAF, 3), (0, _ANY_SUBLEAF, 2))
 _SIGNATURE, _1_ECX = (1, _ANY_SUBLEAF, 0), (1, _ANY_SUBLEAF, 2)
 _7_EBX, _7_ECX, _7_EDX, _7_1_EAX, _XCR0 = (7, 0, 1), (7, 0, 2), (7, 0, 3), (7, 1, 0), (13, 0, 0)
+_LAST_LEAF, _EXTENDED_ECX = (0, _ANY_SUBLEAF, 0), (0x80000001, _ANY_SUBLEAF, 2)
+_WORDS_OF_EXTENSIONS = (_1_ECX, _7_EBX, _7_ECX, _7_EDX, _7_1_EAX, _EXTENDED_ECX)
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,16 @@ FEATURES = {
     "SHA-NI": Feature("sha_ni", {_7_EBX: (29,)}),
     "ADX": Feature("adx", {_7_EBX: (19,)}),
     "AVX2": Feature("avx2", {_7_EBX: (5,)}, needs=("AVX",)),
+    "LZCNT": Feature("abm", {_EXTENDED_ECX: (5,)}),
     "BMI": Feature("bmi2", {_7_EBX: (3, 8)}),
     "RDRAND": Feature("rdrand", {_1_ECX: (30,), _7_EBX: (18,)}),
-    "AVX": Feature("avx", {_1_ECX: (12, 28, 29), _XCR0: (2,)}, needs=("SSE4",)),
+    "AVX": Feature("avx", {_1_ECX: (12, 28, 29), _XCR0: (2,)}, needs=("SSE4", "XSAVE")),
+    "XSAVE": Feature("xsave", {_1_ECX: (26, 27)}),
     "AES-NI": Feature("aes", {_1_ECX: (25,)}),
     "PCLMUL": Feature("pclmulqdq", {_1_ECX: (1,)}),
     "SSE4": Feature("sse4_1", {_1_ECX: (19, 20, 22, 23)}, needs=("SSSE3",)),
     "SSSE3": Feature("ssse3", {_1_ECX: (0, 9)}),
+    "any extension": Feature("sse2", dict.fromkeys(_WORDS_OF_EXTENSIONS, tuple(range(32)))),
 }
 """From the newest to the oldest."""
 
@@ -68,6 +73,8 @@ class CpuModel:
     signature: int
     """Its family, model and stepping."""
     lacks: tuple[str, ...] = ()
+    last_leaf: int | None = None
+    """Of cpuid, if it lacks those that tell of extensions."""
 
 
 def _down_to(name: str) -> tuple[str, ...]:
@@ -82,10 +89,11 @@ MODELS = {
     "Alder Lake": CpuModel(_INTEL, 0x90672, ("AVX-512",)),
     "Haswell": CpuModel(_INTEL, 0x306C3, _down_to("ADX")),
     "Sandy Bridge": CpuModel(_INTEL, 0x206A7, _down_to("RDRAND")),
-    "Silvermont": CpuModel(_INTEL, 0x30673, (*_down_to("BMI"), "AVX")),
+    "Silvermont": CpuModel(_INTEL, 0x30673, (*_down_to("BMI"), "XSAVE")),
     "Zen 4": CpuModel(_AMD, 0xA10F11),
     "Zen 3": CpuModel(_AMD, 0xA00F11, ("AVX-VNNI", "GFNI", "AVX-512")),
     "Zen 2": CpuModel(_AMD, 0x830F10, _down_to("AVX-512")),
+    "K8": CpuModel(_AMD, 0xF48, tuple(FEATURES), last_leaf=1),
 }
 """Some code asks who made the CPU, or shuns an instruction on a model where it is slow."""
 
@@ -117,9 +125,10 @@ def disguise_arguments(hiding: Hiding) -> list[str]:
     """For harness/runner/follow/disguise.h."""
     rows: list[tuple[int, ...]] = []
     if hiding and (model := MODELS.get(hiding[-1])):
-        values = (*struct.unpack("<3I", model.vendor), model.signature)
-        words = zip((*_VENDOR, _SIGNATURE), values, strict=True)
-        rows, hiding = [(*word, 0xFFFFFFFF, value) for word, value in words], model.lacks
+        values = (*struct.unpack("<3I", model.vendor), model.signature, model.last_leaf)
+        words = zip((*_VENDOR, _SIGNATURE, _LAST_LEAF), values, strict=True)
+        rows = [(*word, 0xFFFFFFFF, value) for word, value in words if value is not None]
+        hiding = model.lacks
     rows += (
         (*word, sum(1 << bit for bit in bits), 0)
         for name, feature in FEATURES.items()
