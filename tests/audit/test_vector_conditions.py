@@ -95,3 +95,59 @@ def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
     body += use(*forms[0], "setting", "")
     folder = kernel(tmp_path, body)
     assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
+
+
+# Register 1 has no sign in any lane, register 2 holds secrets, and registers 3 and 4 are zero.
+UNDER_SIGNS = [
+    "vpmaskmovd %ymm2, %ymm1, (%rdi)",
+    "vmaskmovpd %ymm2, %ymm1, (%rdi)",
+    "maskmovdqu %xmm1, %xmm2; sfence",
+    "vpmaskmovq (%rdx), %xmm1, %xmm3; vmovups %xmm3, (%rdi)",
+    "vpgatherdd %ymm1, (%rdx,%ymm4,4), %ymm3; vmovups %ymm3, (%rdi)",
+    "vpgatherqd %xmm1, (%rdx,%ymm4,4), %xmm3; vmovups %xmm3, (%rdi)",
+    "vgatherdpd %ymm1, (%rdx,%xmm4,8), %ymm3; vmovups %ymm3, (%rdi)",
+]
+
+
+def test_a_mask_of_signs_is_forced(tmp_path):
+    need_isa("avx2")
+
+    def use(code, source, mark):
+        start = "vmovups (%rsi), %ymm1; vmovups (%rdx), %ymm2; vpxor %xmm3, %xmm3, %xmm3"
+        code = f"{start}; vpxor %xmm4, %xmm4, %xmm4; vmovups %ymm3, (%rdi); {code}; vzeroall"
+        return (
+            f'__asm__ volatile("{code.replace("%", "%%")}" :: "D"(kept), "S"({source}), '
+            f'"d"(secret) : "memory");\nsink = table[kept[8]]; {mark}\n'
+        )
+
+    body = """
+        volatile uint8_t bytes[32], setting[32], kept[32];
+        for (int i = 0; i < 32; i++) bytes[i] = input[i % 8] * input[7] / 514, setting[i] = 16;
+    """
+    body += "".join(use(each, "bytes", "/* LEAK: address */") for each in UNDER_SIGNS)
+    folder = kernel(tmp_path, body + use(UNDER_SIGNS[0], "setting", ""))
+    assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
+
+
+# The last lane is padding, which is always true.
+PADDED = r"""
+    const uint32_t *restrict known = (const uint32_t *)input, *restrict key = (const void *)HIDDEN;
+    uint32_t hashes[32] = {0}, kept[32] = {0};
+    for (int i = 0; i < 31; i++) hashes[i] = known[i] * known[i] + 5;
+    __asm__ volatile("" :: "r"(hashes), "r"(kept) : "memory");
+    for (int i = 0; i < 32; i++)
+        if (hashes[i] == 0) kept[i] = key[i];
+    __asm__ volatile("" :: "r"(kept) : "memory");
+    sink = table[kept[29] & 255]; /* LEAK: address */
+"""
+
+
+@pytest.mark.parametrize("cc", ["gcc", pytest.param("clang-19", marks=pytest.mark.slow)])
+def test_a_constant_lane_does_not_stand_for_the_others(cc, tmp_path):
+    need_isa("avx2")
+    leaky, twin = (
+        kernel(tmp_path / name, PADDED, prelude=f"#define HIDDEN {name}", manifest=LONG)
+        for name in ("secret", "input")
+    )
+    rows = audit_with("taint", leaky, twin, "--message-bytes", 256, cc=cc, cflags=["-O3", "-mavx2"])
+    assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")

@@ -61,6 +61,66 @@ def test_what_compilers_make_of_it_is_forced(core, cc, tmp_path):
     assert rows[1].verdict == "pass"
 
 
+# The first has gone both ways for another caller, and the second lies in code that never ran.
+HELPER = r"""
+__attribute__((noinline)) unsigned is_equal(uint32_t a, uint32_t b) { return a == b; }
+"""
+ELSEWHERE = r"""
+    sink = is_equal(bound, 70000) + is_equal(word & 1, 1);
+    sink = table[pair[is_equal(square, 54323)]]; /* LEAK: address */
+    if (square == 1000003) {
+        picked = small == 70003;
+        sink = table[pair[picked]]; /* LEAK: address */
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    "core", [None, CORES[0], *(pytest.param(each, marks=pytest.mark.slow) for each in CORES[1:])]
+)
+def test_each_caller_and_each_forced_side_has_its_own(core, tmp_path):
+    leaky, twin = (
+        kernel(tmp_path / name, VALUES + ELSEWHERE, prelude=f"#define HIDDEN {name}{HELPER}")
+        for name in ("secret", "input")
+    )
+    rows = audit_with("taint", leaky, twin, *(on(core) if core else ()), "--search", 0.0001)
+    assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
+
+
+# Each byte of v1 is between 16 and 63, but for the zeros that pad v2. The number is the lowest bit
+# of the result for any input.
+NEON = [
+    ("cmeq v0.4s, v1.4s, #0", 0),
+    ("cmeq v0.4s, v2.4s, #0", 0),
+    ("cmtst v0.8b, v1.8b, v1.8b", 1),
+    ("cmgt v0.8h, v2.8h, #0", 1),
+    ("cmlt v0.2d, v1.2d, #0", 0),
+    ("cmhs v0.16b, v3.16b, v1.16b", 0),
+    ("cmeq d0, d1, #0", 0),
+    ("fcmgt v0.2s, v1.2s, #0.0", 1),
+    ("facgt s0, s3, s1", 0),
+]
+
+
+def test_the_comparisons_of_neon(tmp_path):
+    def use(code, bit, source, mark):
+        start = "ldr q1, [%1]; ldr d2, [%1]; movi v3.16b, #0"
+        return (
+            f'__asm__ volatile("{start}; {code}; fmov %w0, s0" : "=r"(lane) : "r"({source}) : '
+            f'"memory", "v0", "v1", "v2", "v3");\nsink = table[pair[(lane ^ {bit}) & 1]]; {mark}\n'
+        )
+
+    body = """
+        volatile uint8_t bytes[16], setting[16], pair[2] = {0, secret[0]};
+        unsigned lane;
+        for (int i = 0; i < 16; i++) bytes[i] = (input[i % 8] & 63) | 16, setting[i] = 16;
+    """
+    body += "".join(use(*each, "bytes", "/* LEAK: address */") for each in NEON)
+    folder = kernel(tmp_path, body + use(*NEON[0], "setting", ""))
+    [row] = audit_with("taint", folder, *on("aarch64"), "--search", 0.0001)
+    assert found(row) == planted(folder / "kernel.c"), row.reason
+
+
 LEAK, PASS = "leak", "pass"
 # r3 is public, and neither 0 nor 2. r2 is a secret index.
 START = "ldrb r2, [r0]; and r2, r2, #7; ldr r3, [r1]; orr r3, r3, #1; "

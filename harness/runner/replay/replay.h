@@ -35,6 +35,7 @@ enum {
     SGS_BY_SKIPPING, /* in an IT block. Register `to`, if any, is 0 whenever the block is skipped */
     SGS_BY_FLAGS,    /* `number` is the condition. Register `to`, if any, gets a sum with a carry */
     SGS_BY_RESULT,   /* the outcome is the bit `number` of register `to` */
+    SGS_BY_LANES,    /* those are `number` bytes of vector `to`. Slots a and b shadow its halves */
 };
 /* Slot b says whether the shadow marks a value on offer: for any of its results, and for each. */
 enum { SGS_OFFERS_ANY = 1, SGS_OFFERS_ALL = 2 };

@@ -9,9 +9,9 @@ enum { COST_OF_A_COPY = 20000 };
 
 /* All copies of the process share it. */
 static struct {
-    /* By way, by whether they nest, and by whether they took counters to find. So no kind starves,
-     * as a library's many counts of references would have it. */
-    size_t tries[SGS_WAYS][2][2];
+    /* By way, by whether they nest, took counters to find, and are known choices. So no kind
+     * starves, as a library's many counts of references would have it. */
+    size_t tries[SGS_WAYS][2][2][2];
     size_t third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
@@ -27,7 +27,7 @@ bool sgs_is_hold(const sgs_branch *each) {
 
 static size_t *tries_like(const sgs_branch *each, sgs_way way) {
     return &spent->tries[way == SGS_HOLD_TAKEN ? SGS_HOLD_UNTAKEN : way][each->within != NULL]
-                        [each->needs_counters];
+                        [each->needs_counters][each->is_known_choice];
 }
 
 static bool is_rare_side(const sgs_branch *each) {
@@ -150,7 +150,8 @@ bool sgs_awaits_forcing(const sgs_branch *each) {
 
 /* The others share an allowance of their own. Forced states breed them, and many never end. */
 static bool is_plain(const sgs_branch *each) {
-    return (each->way == SGS_TURN || each->way == SGS_CASE) && !each->within;
+    return (each->way == SGS_TURN || each->way == SGS_CASE) && !each->within &&
+           !each->is_known_choice;
 }
 
 static bool awaits_plain_forcing(const sgs_branch *each) {
@@ -181,8 +182,9 @@ void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructi
 void sgs_report_untaken(void) {
     const sgs_branch *each;
     for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
-        /* A hold counts only if the tries ran out, since its branch may have gone both ways. */
-        const bool is_left = is_untried(each) && (!sgs_is_hold(each) || !sgs_awaits_try(each));
+        /* What may have gone both ways counts only if the tries ran out. */
+        const bool may_be_known = sgs_is_hold(each) || each->is_known_choice;
+        const bool is_left = is_untried(each) && (!may_be_known || !sgs_awaits_try(each));
         const bool lacks_rounds = has_rounds_left(each) && !may_afford_round(each);
         if (is_left || each->lacks_retry || lacks_rounds || sgs_awaits_forcing(each)) {
             sgs_emit("\"event\":\"untaken\",\"later\":%d,\"stack\":[%" PRIuPTR "]", lacks_rounds,

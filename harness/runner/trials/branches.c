@@ -63,7 +63,8 @@ sgs_branch *sgs_note_variant(const sgs_branch *of, sgs_way way, uint32_t number)
                              .within = of->within,
                              .instruction = of->instruction,
                              .way = way,
-                             .number = number});
+                             .number = number,
+                             .is_known_choice = of->is_known_choice});
 }
 
 sgs_branch *sgs_variant_of(const sgs_branch *of, sgs_way way, uint32_t number) {

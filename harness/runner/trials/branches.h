@@ -36,6 +36,7 @@ typedef struct sgs_branch {
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
+    bool is_known_choice;          /* a selection that went both ways, in other calls or lanes */
     bool has_turned;               /* a hold or a release, at some meeting */
     uint8_t ending_holds;          /* as bits: those after which something else ended its loop */
     bool is_direct;                /* steered by more than a value that the search saw vary */

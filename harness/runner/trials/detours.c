@@ -59,7 +59,8 @@ static bool is_noting(void) {
     return detour ? is_trying && is_in_new_code && detour->opens_code : !is_trying;
 }
 
-void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped) {
+void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, unsigned sides) {
+    bool is_jump = chooser == SGS_JUMP;
     depth_of_steering = depth;
     if (detour && is_trying && awaits_second_half()) {
         detour->second_half = instruction;
@@ -76,7 +77,11 @@ void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_j
             return;
         }
         is_jump &= !noted->sides;
-        noted->sides |= has_jumped ? 2 : 1;
+        if (detour && !noted->sides && chooser != SGS_JUMP) { /* It is too late to turn it now. */
+            detour->has_deferred = true;
+        }
+        noted->is_known_choice |= !noted->sides && chooser == SGS_KNOWN_SELECTION;
+        noted->sides |= sides;
         noted->is_direct |= detour || !sgs_marks_varying();
         if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
             count_round(noted);
@@ -179,7 +184,7 @@ static bool force_other_side(sgs_branch *met) {
     const bool repeats = sgs_repeats_known_code(met);
     const uint64_t share = repeats ? SGS_LEAST_PATIENCE : sgs_patience_for(met);
     met->is_forced = true;
-    sgs_emit("\"event\":\"detour\",\"repeats\":%d,\"stack\":[%s]", repeats,
+    sgs_emit("\"event\":\"detour\",\"repeats\":%d,\"stack\":[%s]", repeats || met->is_known_choice,
              sgs_stack_text(met->instruction));
     if (start_detour(met)) {
         has_met_new_code |= repeats;
@@ -230,6 +235,10 @@ bool sgs_turns_at(uintptr_t instruction) {
     const uint32_t round = count_round(first);
     return starts_detour(first) ||
            (round && starts_detour(sgs_later_round(first, round, is_scout)));
+}
+
+bool sgs_wanted_side(void) {
+    return (detour->first_turn ? detour->first_turn : detour)->sides == 1;
 }
 
 uintptr_t sgs_case_to_take(uintptr_t jump) {

@@ -32,9 +32,13 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
 
-/* After a conditional branch of the target's that the shadow steers, or a choice that is no jump.
- * `depth` counts the calls in progress, tail calls too. */
-void sgs_note_side(uintptr_t instruction, size_t depth, bool is_jump, bool has_jumped);
+/* A selection chooses without a jump. It is known if tracked calls gave it both outcomes. */
+typedef enum { SGS_JUMP, SGS_SELECTION, SGS_KNOWN_SELECTION } sgs_chooser;
+
+/* After a conditional branch or a selection of the target's that the shadow steers. `depth` counts
+ * the calls in progress, tail calls too. `sides` has bit 1 for a jump or a true lane, and bit 0 for
+ * the opposite. */
+void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, unsigned sides);
 /* The same for a jump through a table. */
 void sgs_note_cases(const sgs_jump_table *table, size_t depth);
 /* After a function has returned to this depth. If the first is true, the second takes the register
@@ -43,6 +47,8 @@ bool sgs_awaits_result(size_t depth);
 void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
+/* In that copy: the outcome that the scout did not see. */
+bool sgs_wanted_side(void);
 /* Before a jump may be turned. If the first is true, the second takes what it has compared. */
 bool sgs_awaits_operands(uintptr_t instruction);
 void sgs_note_operands(const sgs_comparison_row *row);

@@ -7,7 +7,7 @@
 #include "walk.h"
 
 enum { CF = 0x1, PF = 0x4, ZF = 0x40, SF = 0x80, OF = 0x800 };
-enum { IF_CARRY = 2, TRUE_OUTCOME = 2, BOTH_OUTCOMES = 3 };
+enum { IF_CARRY = 2, BOTH_OUTCOMES = 3 };
 
 static bool makes_mask_of_carry(const sgs_instruction *instruction) {
     const ZydisDecodedOperand *operands = instruction->operands;
@@ -20,13 +20,13 @@ static bool makes_mask_of_carry(const sgs_instruction *instruction) {
 bool sgs_is_selection(const sgs_instruction *instruction) {
     const ZydisInstructionCategory category = instruction->is.meta.category;
     return (category == ZYDIS_CATEGORY_CMOV || category == ZYDIS_CATEGORY_SETCC ||
-            makes_mask_of_carry(instruction) || sgs_compares_vectors(instruction)) &&
+            makes_mask_of_carry(instruction) || sgs_selects_lanes(instruction)) &&
            !sgs_is_runners(instruction->address);
 }
 
 sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
-    if (sgs_compares_vectors(instruction)) {
-        return (sgs_selection){.of_vectors = sgs_plan_vector_comparison(instruction),
+    if (sgs_selects_lanes(instruction)) {
+        return (sgs_selection){.of_vectors = sgs_plan_vector_selection(instruction),
                                .is_present = true};
     }
     const ZydisDecodedInstruction *is = &instruction->is;
@@ -38,62 +38,82 @@ sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
                            .is_move = is->meta.category == ZYDIS_CATEGORY_CMOV};
 }
 
-/* Of the block's first instruction, and not counting the flags. */
-static bool has_marked_input(const sgs_block *block, const uint64_t *record) {
+/* Of the inputs of the block's first instruction, without the flags: a bit for each marked byte. An
+ * input of another size than this, such as a broadcast or a write mask, acts on them all. */
+static uint64_t marked_bytes(const sgs_block *block, const uint64_t *record, size_t size) {
     const sgs_effect *effects = block->notes;
-    bool any = false;
+    uint64_t marked = 0;
     for (const sgs_effect *each = effects;
          each < effects + block->note_count && each->instruction == block->address; each++) {
         for (size_t i = 0; i < each->input_count; i++) {
             const sgs_place place = each->inputs[i];
-            for (size_t at = 0; at < place.bytes && !any; at++) {
-                any = place.offset == SGS_IN_MEMORY
-                          ? *sgs_shadow_of(sgs_address_of(each, record) + at)
-                          : ((const uint8_t *)sgs_shadow)[place.offset + at];
+            for (size_t at = 0; at < place.bytes; at++) {
+                if (place.offset == SGS_IN_MEMORY
+                        ? *sgs_shadow_of(sgs_address_of(each, record) + at)
+                        : ((const uint8_t *)sgs_shadow)[place.offset + at]) {
+                    marked |= place.bytes == size ? (uint64_t)1 << at : UINT64_MAX;
+                }
             }
         }
     }
-    return any;
+    return marked;
 }
 
 /* Whether the shadow marks either of the values that a cmov chooses between. */
 static bool offers_marked_value(const sgs_selection *selection, const sgs_block *block,
                                 const uint64_t *record) {
-    return selection->is_move && has_marked_input(block, record);
+    return selection->is_move && marked_bytes(block, record, 0);
 }
 
-static bool has_marked_condition(const sgs_selection *selection, const sgs_block *block,
-                                 const uint64_t *record) {
-    return selection->of_vectors.lanes ? has_marked_input(block, record)
-                                       : (sgs_shadow->flags & selection->flags) != 0;
+/* A bit for each lane whose condition is marked. A scalar's one lane has them all. */
+static uint64_t marked_lanes(const sgs_selection *selection, const sgs_block *block,
+                             const uint64_t *record) {
+    const sgs_vector_selection *vectors = &selection->of_vectors;
+    if (!vectors->lanes) {
+        return -(uint64_t)((sgs_shadow->flags & selection->flags) != 0);
+    }
+    return vectors->obeys_signs
+               ? sgs_lanes_with_marked_signs(vectors)
+               : sgs_lanes_over(vectors, marked_bytes(block, record, vectors->bytes));
 }
 
-static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *record) {
-    return selection->of_vectors.lanes ? sgs_outcomes_of_lanes(&selection->of_vectors, record)
-                                       : 1U << (record[selection->word] & 1);
+static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *record,
+                            uint64_t lanes) {
+    if (selection->of_vectors.lanes) {
+        return sgs_outcomes_of_lanes(&selection->of_vectors, record, lanes);
+    }
+    return lanes ? 1U << (record[selection->word] & 1) : 0;
 }
 
 void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const uint64_t *record) {
-    if (selection->outcomes != BOTH_OUTCOMES && !has_marked_condition(selection, block, record)) {
-        selection->outcomes |= outcomes_in(selection, record);
-        selection->has_met_secret |= offers_marked_value(selection, block, record);
+    selection->has_run = true;
+    if (selection->outcomes == BOTH_OUTCOMES &&
+        (selection->has_met_secret || !selection->is_move)) {
+        return;
     }
+    const unsigned outcomes =
+        outcomes_in(selection, record, ~marked_lanes(selection, block, record));
+    selection->outcomes |= outcomes;
+    selection->has_met_secret |= outcomes && offers_marked_value(selection, block, record);
 }
 
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
                          const uint64_t *record) {
     /* A secret condition makes a secret, whatever the outcome. */
-    if (!selection->outcomes || selection->outcomes == BOTH_OUTCOMES) {
+    if (selection->has_run && !selection->outcomes) {
         return;
     }
+    const bool is_known = selection->outcomes == BOTH_OUTCOMES;
     /* The minimum of two public counts, say. To force it would only overrun a buffer. */
-    const bool is_clamp =
-        !selection->has_met_secret && offers_marked_value(selection, block, record);
-    const unsigned outcomes = outcomes_in(selection, record);
-    if (!is_clamp && has_marked_condition(selection, block, record)) {
-        sgs_note_side((uintptr_t)block->address, sgs_calls->depth, false, outcomes & TRUE_OUTCOME);
+    const bool is_clamp = selection->has_run && !selection->has_met_secret &&
+                          offers_marked_value(selection, block, record);
+    const unsigned steered = outcomes_in(selection, record, marked_lanes(selection, block, record));
+    if (steered && !is_clamp) {
+        sgs_note_side((uintptr_t)block->address, sgs_calls->depth,
+                      is_known ? SGS_KNOWN_SELECTION : SGS_SELECTION, steered);
     }
-    if (outcomes != selection->outcomes && sgs_is_detour()) {
+    if (sgs_is_detour() && selection->has_run &&
+        outcomes_in(selection, record, UINT64_MAX) & ~selection->outcomes) {
         sgs_note_untaken_side((uintptr_t)block->address);
     }
 }
@@ -107,7 +127,7 @@ static bool holds(unsigned pair, uint64_t flags) {
 
 void sgs_reverse_selection(const sgs_selection *selection) {
     if (selection->of_vectors.lanes) {
-        sgs_force_lanes(&selection->of_vectors, selection->outcomes != TRUE_OUTCOME);
+        sgs_force_lanes(&selection->of_vectors, sgs_wanted_side());
         return;
     }
     static const uint64_t CHANGES[] = {CF, SF, ZF, OF, PF, CF | ZF, SF | ZF};

@@ -1,6 +1,6 @@
 /* Instructions that choose by the flags and do not branch: cmov, setcc, and sbb of a register from
  * itself. A public condition may pick a secret so, or a pointer to one. Each starts a block, so
- * that a detour can give it the outcome that no input did. So does a comparison of vectors. */
+ * that a detour can give it the outcome that no input did. So do those on vectors. */
 #ifndef SGS_SELECTIONS_H
 #define SGS_SELECTIONS_H
 
@@ -11,8 +11,8 @@ typedef struct {
     uint16_t word;     /* of the record, which has the outcome */
     uint8_t condition; /* numbered as in the opcodes of jcc */
     uint8_t outcomes;  /* that tracked calls gave it with a public condition, as bits */
-    sgs_vector_comparison of_vectors; /* in place of the first three */
-    bool is_present, is_move, has_met_secret;
+    sgs_vector_selection of_vectors; /* in place of the first three */
+    bool is_present, is_move, has_run, has_met_secret;
 } sgs_selection;
 
 bool sgs_is_selection(const sgs_instruction *instruction);
@@ -22,7 +22,8 @@ sgs_selection sgs_plan_selection(const sgs_instruction *instruction);
 void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const uint64_t *record);
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
                          const uint64_t *record);
-/* Before its block runs. It changes the target's flags, or stands in for the first instruction. */
+/* Before its block runs. It changes the target's flags or a mask, or runs in the place of the first
+ * instruction. */
 void sgs_reverse_selection(const sgs_selection *selection);
 
 #endif

@@ -104,9 +104,9 @@ void sgs_instrument_before(const sgs_instruction *instruction) {
 void sgs_instrument_after(const sgs_instruction *instruction) {
     if (is_tracking) {
         sgs_plan_after(instruction);
-        sgs_vector_comparison *comparison = &memo_of(copied)->selection.of_vectors;
-        if (comparison->lanes && instruction->address == copied->address) {
-            sgs_plan_vector_result(comparison, instruction);
+        sgs_vector_selection *selection = &memo_of(copied)->selection.of_vectors;
+        if (selection->lanes && instruction->address == copied->address) {
+            sgs_plan_vector_result(selection, instruction);
         }
     }
 }
@@ -159,7 +159,8 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, true, next != block->end);
+        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP,
+                      1U << (next != block->end));
     } else if (sgs_is_steered && block->ends_in_jump && !sgs_is_runners(block->last)) {
         sgs_note_switch(block, record, next);
     }

@@ -1,10 +1,12 @@
 #include "sides.h"
 #include "comparisons.h"
 #include "decode.h"
+#include "detours.h"
 #include "runner.h"
 #include "switches.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define BITS SGS_BITS
 
@@ -74,24 +76,59 @@ static unsigned flags_now(void) {
     return (uint32_t)value_of(flags_register()) >> FLAGS_SHIFT;
 }
 
-bool sgs_meet_selection(sgs_choice *choice, uint64_t offered, bool with_secrets) {
-    if (choice->sides == SGS_BOTH_SIDES || (!with_secrets && !choice->sides)) {
+static uint16_t nonzero_bytes(uint64_t low, uint64_t high) {
+    unsigned found = 0;
+    for (unsigned i = 0; i < 8; i++) {
+        found |= ((low >> 8 * i & 0xff) != 0) << i | ((high >> 8 * i & 0xff) != 0) << (8 + i);
+    }
+    return (uint16_t)found;
+}
+
+bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_secrets) {
+    const sgs_rule_step *selection = choice->selection;
+    const bool by_lanes = selection->size == SGS_BY_LANES;
+    const uint64_t offered = by_lanes ? 0 : slots[selection->b];
+    const uint64_t condition = slots[selection->a];
+    choice->marked_lanes =
+        by_lanes ? nonzero_bytes(condition, slots[selection->b]) : -(condition != 0);
+    if (with_secrets) {
+        choice->has_run = true;
+        choice->has_met_secret |= !condition && offered & SGS_OFFERS_ANY;
+    }
+    /* A secret condition makes a secret, whatever the outcome. */
+    if (with_secrets ? choice->sides == SGS_BOTH_SIDES || choice->marked_lanes == UINT16_MAX
+                     : choice->has_run && !choice->sides) {
         return false;
     }
-    choice->has_met_secret |= with_secrets && offered & SGS_OFFERS_ANY;
+    if (!with_secrets && !choice->marked_lanes &&
+        (!sgs_is_detour() || choice->sides == SGS_BOTH_SIDES)) {
+        return false;
+    }
     choice->offers_marked = offered & SGS_OFFERS_ALL;
-    choice->has_held = choice->selection->size == SGS_BY_FLAGS &&
-                       holds((unsigned)choice->selection->number / 2, flags_now());
+    choice->has_held =
+        selection->size == SGS_BY_FLAGS && holds((unsigned)selection->number / 2, flags_now());
     return true;
 }
 
-bool sgs_side_of(const sgs_choice *choice, bool has_jumped) {
+static unsigned sides_of_lanes(const sgs_rule_step *selection, unsigned lanes) {
+    uint64_t halves[2];
+    uc_reg_read(sgs_guest_engine(), selection->to, halves);
+    const unsigned held = nonzero_bytes(halves[0], halves[1]);
+    lanes &= (1U << selection->number) - 1;
+    return (unsigned)((held & lanes) != 0) << 1 | ((~held & lanes) != 0);
+}
+
+unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes) {
     const sgs_rule_step *selection = choice->selection;
     if (choice->jump) {
-        return has_jumped;
+        return 1U << has_jumped;
     }
-    return selection->size == SGS_BY_FLAGS ? choice->has_held
-                                           : (value_of(selection->to) & selection->number) != 0;
+    if (selection->size == SGS_BY_LANES) {
+        return sides_of_lanes(selection, lanes);
+    }
+    return 1U << (selection->size == SGS_BY_FLAGS
+                      ? choice->has_held
+                      : (value_of(selection->to) & selection->number) != 0);
 }
 
 /* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask. */
@@ -101,7 +138,7 @@ static bool leaves_only_carry(const sgs_rule_step *selection) {
 }
 
 bool sgs_is_clamp(const sgs_choice *choice) {
-    return choice->offers_marked && !choice->has_met_secret &&
+    return choice->offers_marked && choice->has_run && !choice->has_met_secret &&
            !leaves_only_carry(choice->selection);
 }
 
@@ -136,6 +173,10 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
     } else if (selection->size == SGS_BY_FLAGS) {
         const uint64_t flags = reversed((unsigned)selection->number / 2, flags_now());
         set(flags_register(), flags << FLAGS_SHIFT);
+    } else if (selection->size == SGS_BY_LANES) {
+        uint64_t halves[2] = {0};
+        memset(halves, sgs_wanted_side() ? 0xff : 0, selection->number);
+        uc_reg_write(sgs_guest_engine(), selection->to, halves);
     } else {
         set(selection->to, value_of(selection->to) ^ selection->number);
     }

@@ -15,18 +15,21 @@ typedef struct {
     uint8_t jump;                   /* not 0 if one of its sides passes over the next instruction */
     uint8_t sides; /* that tracked calls took, as bits; for a selection, with a public condition */
     bool is_computed;             /* where it leads, from registers or memory */
-    bool has_met_secret;          /* among the values that a selection offers */
-    bool offers_marked, has_held; /* when that was last met */
+    bool has_run;                 /* a selection, in a tracked call */
+    bool has_met_secret;          /* among the values that it offers */
+    bool offers_marked, has_held; /* when it was last met */
+    uint16_t marked_lanes;        /* then; a bit for each byte of a vector, and all for a scalar */
 } sgs_choice;
 
 /* Before an instruction first runs. `selection` is that step of its rule, or NULL. */
 void sgs_sides_learn(uint32_t address, const sgs_rule_step *selection);
 sgs_choice *sgs_choice_at(uint32_t address);
 
-/* Just before a selection runs, with secrets or else in a scout. `offered` is slot b of its step.
- * Returns whether its side is of interest. If so, the next two may be asked once it has run. */
-bool sgs_meet_selection(sgs_choice *choice, uint64_t offered, bool with_secrets);
-bool sgs_side_of(const sgs_choice *choice, bool has_jumped);
+/* Just before a selection runs, with secrets or else in a scout. Returns whether its sides are of
+ * interest. If so, the next two may be asked once it has run. */
+bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_secrets);
+/* As bits, like `sides`. Of a vector, only these lanes count. */
+unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes);
 /* The minimum of two public counts, say. To force it would only overrun a buffer. */
 bool sgs_is_clamp(const sgs_choice *choice);
 

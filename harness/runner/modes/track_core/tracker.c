@@ -99,11 +99,10 @@ static void report_uncovered(const sgs_rule_step *step) {
 /* With its secrets, a call shows which sides a public condition takes: a secret one makes a secret
  * either way. In a scout, the marked conditions are those to force. */
 static void on_selection(const sgs_rule_step *step) {
-    const bool is_marked = replay.slots[step->a] != 0;
-    met_secret_it |= is_marked && step->size == SGS_BY_SKIPPING;
-    if ((is_marked != reaches || sgs_is_detour()) && sgs_is_targets(here) &&
-        sgs_meet_selection(sgs_choice_at(here), replay.slots[step->b], reaches)) {
-        wanted_after |= reaches ? SIDE_TAKEN : is_marked ? SIDE_STEERED : SIDE_UNFORCED;
+    met_secret_it |= replay.slots[step->a] && step->size == SGS_BY_SKIPPING;
+    sgs_choice *choice = sgs_is_targets(here) ? sgs_choice_at(here) : NULL;
+    if (choice && sgs_meet_selection(choice, replay.slots, reaches)) {
+        wanted_after |= reaches ? SIDE_TAKEN : choice->marked_lanes ? SIDE_STEERED : SIDE_UNFORCED;
     }
 }
 
@@ -150,6 +149,12 @@ static bool may_be_steered(const sgs_rule_step *step) {
 
 static bool is_jump(const sgs_choice *choice) {
     return choice->jump && !choice->selection;
+}
+
+static sgs_chooser chooser_of(const sgs_choice *choice) {
+    return is_jump(choice)                   ? SGS_JUMP
+           : choice->sides == SGS_BOTH_SIDES ? SGS_KNOWN_SELECTION
+                                             : SGS_SELECTION;
 }
 
 static uint8_t learn(size_t site) {
@@ -247,20 +252,20 @@ static void after_instruction(uint32_t next) {
         return;
     }
     if (wanted & SIDE_TAKEN) {
-        choice->sides |= 1 << sgs_side_of(choice, has_jumped);
+        choice->sides |= sgs_sides_of(choice, has_jumped, ~choice->marked_lanes);
     }
     if (choice->sides == SGS_BOTH_SIDES) {
         image->kinds[(here - SGS_FLASH) / 2] &= ~ONE_SIDED;
     }
-    if ((wanted || is_jump(choice)) && sgs_is_detour() &&
-        choice->sides == 1 << !sgs_side_of(choice, has_jumped)) {
+    if ((wanted || is_jump(choice)) && sgs_is_detour() && choice->sides &&
+        sgs_sides_of(choice, has_jumped, UINT16_MAX) & ~choice->sides) {
         sgs_note_untaken_side(reported(here));
     }
     /* A second test of a forced value is no second half of its comparison. */
     if (wanted & SIDE_STEERED && !sgs_is_clamp(choice) &&
         (was_new_block || !sgs_repeats_forced_comparison(previous, here))) {
-        sgs_note_side(reported(here), sgs_calls_depth(), is_jump(choice),
-                      sgs_side_of(choice, has_jumped));
+        sgs_note_side(reported(here), sgs_calls_depth(), chooser_of(choice),
+                      sgs_sides_of(choice, has_jumped, choice->marked_lanes));
     }
     if (!turns_before_running(choice)) {
         offer_turn(choice, has_jumped);

@@ -20,6 +20,8 @@ IDIOM_BYTES = 64
 _NOT_EQUAL, _CARRY_SET, _ALWAYS = 1, 2, 14
 _TESTS_ITS_RESULT = ("subs", "adds", "ands", "bics", "orrs", "eors")
 _A64_SELECTION = re.compile(r"f?csel|cs?(inc|inv|neg)|csetm?")
+_A64_LANE_TEST = re.compile(r"f?cm(eq|ge|gt|hi|hs|le|lt|tst)|facg[et]")
+_BYTES_OF_LETTER = {"b": 1, "h": 2, "s": 4, "d": 8}
 
 
 class _Way(IntEnum):
@@ -28,6 +30,7 @@ class _Way(IntEnum):
     BY_SKIPPING = 0
     BY_FLAGS = 1
     BY_RESULT = 2
+    BY_LANES = 3
 
 
 class _Offers(IntEnum):
@@ -115,6 +118,18 @@ def _by_result(language: Language, instruction: Decoded, bit: int) -> list[bytes
     ]
 
 
+def _by_lanes(language: Language, instruction: Decoded) -> list[bytes]:
+    """Its result is a vector such as v3.4S, or a scalar such as d3."""
+    name, _, shape = _words(instruction)[0].lower().partition(".")
+    size = int(shape[:-1]) * _BYTES_OF_LETTER[shape[-1]] if shape else _BYTES_OF_LETTER[name[0]]
+    low, high = language.cells_of(f"q{name[1:]}")
+    return [
+        step(
+            Opcode.SELECT, size=_Way.BY_LANES, to=low.unicorn, a=low.slot, b=high.slot, number=size
+        )
+    ]
+
+
 def _tests_for_zero(count: Decoded, later: Iterable[Decoded]) -> bool:
     """Bit 5 of a count of leading zeros says whether there were 32."""
     name = _words(count)[0]
@@ -135,6 +150,8 @@ def with_selection(
     if _A64_SELECTION.fullmatch(mnemonic) and (condition := instruction.code[1] >> 4) < _ALWAYS:
         sources = _words(instruction)[1:]
         return _by_flags(language, condition, sources, _Offers.ANY | _Offers.ALL) + steps
+    if _A64_LANE_TEST.fullmatch(mnemonic):
+        return steps + _by_lanes(language, instruction)
     if kind == "riscv" and mnemonic.startswith("slt"):
         return steps + _by_result(language, instruction, 1)
     if kind == "thumb" and mnemonic == "clz" and _tests_for_zero(instruction, later):
