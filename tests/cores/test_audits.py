@@ -16,11 +16,11 @@ LINE_OF = {
     "leading_zeros": 21,
     "quotient": 25,
 }
+INLINE_BRANCHES = {"shift": "branch", "less_mask": "branch"}
 LEAKS = {
     M4: {},
-    "cortex-m0": dict.fromkeys(LINE_OF, "branch"),
-    "rv32": dict.fromkeys(("shift", "less_mask", "leading_zeros"), "branch")
-    | {"quotient": "division"},
+    "cortex-m0": dict.fromkeys(LINE_OF, "division") | INLINE_BRANCHES,
+    "rv32": dict.fromkeys(("leading_zeros", "quotient"), "division") | INLINE_BRANCHES,
     "aarch64": {},
 }
 
@@ -42,6 +42,24 @@ def test_each_core_has_its_own_leaks_at_their_lines(core):
             f"ct-tests/cores/arithmetic.c:{LINE_OF[name]}"
         }
         assert name not in LEAKS[core] or LEAKS[core][name] in {each.kind for each in row.findings}
+
+
+def test_a_rule_on_a_branch_leaves_the_arithmetic_that_a_routine_does(tmp_path):
+    lines = {
+        "if (words[0] % 3329 < 3000) sink = 1;": "division",
+        "if ((uint64_t)words[1] * words[2] >> 32 < 3000) sink = 2;": "division",
+        "if ((float)words[3] < 0.5f) sink = 3;": "float",
+    }
+    body = "const uint32_t *words = (const uint32_t *)secret;\n"
+    body += "".join(f"{line} /* LEAK: {kind} */\n" for line, kind in lines.items())
+    rules = "".join(
+        f'[[audit.allow_line]]\nfunction = "*"\ntext = "{line}"\nreason = "a rejection"\n'
+        for line in lines
+    )
+    folder = kernel(tmp_path, body, manifest=rules)
+    outcome = kernel_outcome(folder, "taint", *on("cortex-m0"), *QUICK)
+    assert found(outcome) == planted(folder / "kernel.c")
+    assert outcome.findings[0].detail == "in the routine __aeabi_uidivmod"
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
@@ -159,10 +160,14 @@ def _borrow_line(binary: Path, address: int, reach: int, frame: Frame) -> None:
             return
 
 
+_COMPILERS_ROUTINE = re.compile(r"__[a-z]+[sdtx][ifc][234]?|__aeabi_\w+")
+_FLOAT_ROUTINE = re.compile(r"__aeabi_(c?[df]\w+|\w+2[df])|__\w+[sdtx][fc]([sdt]i)?\d?")
+
+
 def _is_system(frame: Frame) -> bool:
     if not frame.file:
         # The compiler's own arithmetic, such as __umodti3, often comes without lines.
-        return bool(re.fullmatch(r"__[a-z]+[sdtx][ifc][234]?|__aeabi_\w+", frame.function or ""))
+        return bool(_COMPILERS_ROUTINE.fullmatch(frame.function or ""))
     file = str(Path(frame.file).absolute())
     in_compiler = re.search(
         r"/lib(64)?/(gcc|clang)/|^/usr/include/|^/rustc/|^/rust/deps/|/rustlib/src/"
@@ -186,8 +191,25 @@ def users_frames(frames: Sequence[Frame]) -> Sequence[Frame]:
     return ours or frames or [Frame()]
 
 
+def _arithmetic_in(passed_over: Iterable[Frame]) -> tuple[FindingKind, str] | None:
+    """A routine that stands for an instruction has its kind, so no rule on a branch covers it."""
+    names = (each.function or "" for each in passed_over)
+    routines = [each for each in names if _COMPILERS_ROUTINE.fullmatch(each) and "mem" not in each]
+    if not routines:
+        return None
+    name = routines[-1]
+    if "div" in name or "mod" in name:
+        return "division", f"in the routine {name}"
+    if _FLOAT_ROUTINE.fullmatch(name):
+        return "float", f"in the routine {name}"
+    return "division", f"or here the routine {name}, whose time depends on its operands too"
+
+
 def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = None) -> Finding:
     first, *callers = users_frames(frames)
+    if kind in ("branch", "address"):
+        passed_over = takewhile(lambda each: each is not first, frames)
+        kind, detail = _arithmetic_in(passed_over) or (kind, detail)
     text = line_text(first.file, first.line)
     place = first.model_dump(exclude={"column"})
     return Finding(**place, kind=kind, text=text, detail=detail, stack=callers)
