@@ -18,11 +18,15 @@ class _Glimpse:
     name: str | None = None
     asked_cpu: bool = False
     fault: str | None = None
+    costs: tuple[int, ...] = ()
+    """The instructions of each call but the first, which may be the one to ask the CPU."""
 
 
 @dataclass
 class BackEnds:
     names: dict[Hiding, str]
+    repeating: set[Hiding] = field(default_factory=set)
+    """Those that only run the code of others in another way."""
     gaps: list[str] = field(default_factory=list)
     leaves_others: bool = False
     """Whether --isa has picked one of several."""
@@ -34,17 +38,21 @@ def _glimpse(setting: Setting, hiding: Hiding, *, long: bool) -> _Glimpse:
     trial = replace(usual, length=LONG_MESSAGE, family="length") if long else usual
     try:
         with Tracker(replace(setting, hiding=hiding), tracks=False) as tracker:
-            outcomes = list(tracker.run([usual, trial] if long else [usual]))
+            outcomes = list(tracker.run([usual, usual, trial] if long else [usual, usual]))
             tracker.finish()
     except TargetFault as fault:
         return _Glimpse(fault=fault.detail)
     code = frozenset(each for outcome in outcomes for each in outcome.reached.get(0, ()))
     name = next((event["name"] for event in named(tracker.events, "backend")), None)
-    return _Glimpse(code, name, bool(named(tracker.events, "asked_cpu")))
+    costs = tuple(each.instructions for each in outcomes[1:])
+    return _Glimpse(code, name, bool(named(tracker.events, "asked_cpu")), costs=costs)
 
 
 def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
-    """The first is the one that this CPU picks. Each other runs code that none before it does."""
+    """The first is the one that this CPU picks. Each other runs new code, or known code anew.
+
+    A fallback may give all its data to the loop that otherwise only ends a public buffer.
+    """
     artifact = setting.policy.artifact
     if artifact.plan.core:
         return BackEnds({(): plain_name})
@@ -67,14 +75,21 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
         return found
     ladder, seen = tuple(features.present()), CodeSet(first.code)
     faults: set[str] = set()
+    costs, is_steady = (
+        {first.costs},
+        _glimpse(setting, first_hiding, long=long).costs == first.costs,
+    )
 
     def consider(hiding: Hiding) -> None:
         glimpse = _glimpse(setting, hiding, long=long)
+        is_new = any(seen.missing(glimpse.code))
         if glimpse.fault:
             if glimpse.fault not in faults:
                 found.gaps.append(f"a run {features.described(hiding)}, where {glimpse.fault}")
             faults.add(glimpse.fault)
-        elif any(seen.missing(glimpse.code)):
+        elif is_new or (is_steady and glimpse.costs not in costs):
+            found.repeating |= set() if is_new else {hiding}
+            costs.add(glimpse.costs)
             seen.add(glimpse.code)
             name = glimpse.name or plain_name
             longer = f"{name} {features.described(hiding)}"

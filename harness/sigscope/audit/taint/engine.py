@@ -28,6 +28,8 @@ from sigscope.platforms.platform import Platform
 
 SEARCH_INSTRUCTIONS = 2_000_000_000
 """For each operation. Each back end after the first has half as many."""
+# Of a back end that only repeats the code of others.
+_REPEATING_SHARE = 0.1
 # Origins and witnesses take runs of their own, for each input that has a finding.
 _MOST_EXPLAINED_SCENES = 4
 
@@ -48,12 +50,21 @@ class TaintEngine(Engine):
             if platform is NATIVE and not policy.options.replay:
                 _add_second_opinion(policy, cases, studies)
             for number, study in enumerate(studies):
+                if _tells_nothing_new(study, studies[:number]):
+                    continue
                 study.evidence.sightings += study.forced_sightings
                 study.evidence.explain = partial(_explain, study, cases, number)
                 if study.evidence.finished:
                     others = (other for other in studies if other is not study)
                     study.evidence.coverage = coverage_of(artifact, study, others)
                 yield study.evidence
+
+
+def _tells_nothing_new(study: Study, earlier: Sequence[Study]) -> bool:
+    """Such as a CPU on which the code only skips a `vzeroall`. It gets no row."""
+    is_whole = study.evidence.finished and not study.evidence.blind_spots
+    known = {each for other in earlier for each in other.sights}
+    return study.repeats_code and is_whole and study.sights <= known
 
 
 def _study_back_ends(
@@ -70,10 +81,10 @@ def _study_back_ends(
         if number:
             studies.append(Study(Evidence()))
         study, evidence = studies[-1], studies[-1].evidence
-        evidence.backend = name
+        evidence.backend, study.repeats_code = name, hiding in back_ends.repeating
+        granted = work * (_REPEATING_SHARE if study.repeats_code else 0.5 if number else 1)
         for index, setting in enumerate(replace(each, hiding=hiding) for each in settings):
             if not chosen or (chosen.back_end, chosen.case) == (number, index):
-                granted = work / 2 if number else work
                 searched = search(setting, granted)
                 study.follow(setting, searched, granted, chosen.lead if chosen else None)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
@@ -101,7 +112,7 @@ def _add_second_opinion(policy: Policy, cases: Sequence[Case], studies: Sequence
                 (owner or first).evidence.sightings.append(each)
         if opinion.absence:
             first.gaps.append(f"a second opinion from memcheck: {opinion.absence}")
-        elif len(studies) > 1:
+        elif not all(study.repeats_code for study in studies[1:]):
             first.gaps.append("a second opinion from memcheck on more than one back end")
 
 

@@ -98,6 +98,13 @@ class Study:
     """The places on the way to each finding that lies in the C library."""
     leaves_back_ends: bool = False
     """Whether --isa has picked this one of several."""
+    repeats_code: bool = False
+    """Of other back ends, at a first glance."""
+
+    @property
+    def sights(self) -> set[tuple[object, ...]]:
+        every = (*self.evidence.sightings, *self.forced_sightings)
+        return {(each.kind, each.place, each.forced, repr(each.stack)) for each in every}
 
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
