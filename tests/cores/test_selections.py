@@ -22,6 +22,10 @@ SELECTED = r"""
     sink = table[picked]; /* LEAK: address */
     pointer = square == 1000003 ? HIDDEN : zeros;
     sink = table[*pointer]; /* LEAK: address */
+    const uint8_t *volatile body = zeros + (word & 3), *volatile key = HIDDEN;
+    const uint8_t *const offers[2] = {body, key};
+    pointer = square == 2000003 ? offers[1] : offers[0];
+    sink = table[*pointer]; /* LEAK: address */
     picked = square == 98767;
     sink = table[pair[picked]]; /* LEAK: address */
     picked = square != 43;
@@ -44,19 +48,20 @@ SELECTED = r"""
     pointer = setting ? secret : zeros;
     sink = table[*pointer];
 """
-BUILDS = [(core, cc) for core in CORES for cc in ("gcc", "clang-19")]
+BUILDS = [(core, cc) for core in (*CORES, None) for cc in ("gcc", "clang-19")]
+QUICK = [BUILDS[0], (None, "gcc")]
 
 
 @pytest.mark.parametrize(
     ("core", "cc"),
-    [BUILDS[0], *(pytest.param(*each, marks=pytest.mark.slow) for each in BUILDS[1:])],
+    [pytest.param(*each, marks=[pytest.mark.slow] * (each not in QUICK)) for each in BUILDS],
 )
 def test_what_compilers_make_of_it_is_forced(core, cc, tmp_path):
     leaky, twin = (
         kernel(tmp_path / name, VALUES + SELECTED, prelude=f"#define HIDDEN {name}")
         for name in ("secret", "input")
     )
-    rows = audit_with("taint", leaky, twin, *on(core), "--search", 0.0001, cc=cc)
+    rows = audit_with("taint", leaky, twin, *(on(core) if core else ()), "--search", 0.0001, cc=cc)
     assert found(rows[0]) == planted(leaky / "kernel.c")
     assert rows[1].verdict == "pass"
 

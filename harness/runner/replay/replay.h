@@ -37,6 +37,7 @@ enum {
     SGS_BY_RESULT,   /* the outcome is the bit `number` of register `to` */
     SGS_BY_LANES,    /* those are `number` bytes of vector `to`. Slots a and b shadow its halves */
 };
+/* For the first two, each byte of `number` after the lowest may name a register on offer. */
 /* Slot b says whether the shadow marks a value on offer: for any of its results, and for each. */
 enum { SGS_OFFERS_ANY = 1, SGS_OFFERS_ALL = 2 };
 

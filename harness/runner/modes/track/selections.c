@@ -24,6 +24,16 @@ bool sgs_is_selection(const sgs_instruction *instruction) {
            !sgs_is_runners(instruction->address);
 }
 
+static uint16_t record_offers(const ZydisDecodedOperand *operands) {
+    const int first = sgs_record_register(operands[0].reg.value);
+    if (operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        sgs_record_register(operands[1].reg.value);
+    } else {
+        sgs_record_contents(&operands[1]);
+    }
+    return (uint16_t)first;
+}
+
 sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
     if (sgs_selects_lanes(instruction)) {
         return (sgs_selection){.of_vectors = sgs_plan_vector_selection(instruction),
@@ -31,11 +41,16 @@ sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
     }
     const ZydisDecodedInstruction *is = &instruction->is;
     const uint8_t condition = makes_mask_of_carry(instruction) ? IF_CARRY : is->opcode & 15;
+    const bool is_move = is->meta.category == ZYDIS_CATEGORY_CMOV;
+    const bool is_wide = is_move && is->operand_width == 64;
+    const uint16_t offers = is_wide ? record_offers(instruction->operands) : 0;
     return (sgs_selection){.flags = is->cpu_flags->tested & SGS_FLAGS,
+                           .offers = offers,
+                           .may_pick_pointer = is_wide,
                            .word = (uint16_t)sgs_record_condition(condition),
                            .condition = condition,
                            .is_present = true,
-                           .is_move = is->meta.category == ZYDIS_CATEGORY_CMOV};
+                           .is_move = is_move};
 }
 
 /* Of the inputs of the block's first instruction, without the flags: a bit for each marked byte. An
@@ -63,6 +78,11 @@ static uint64_t marked_bytes(const sgs_block *block, const uint64_t *record, siz
 static bool offers_marked_value(const sgs_selection *selection, const sgs_block *block,
                                 const uint64_t *record) {
     return selection->is_move && marked_bytes(block, record, 0);
+}
+
+static bool offers_pointer(const sgs_selection *selection, const uint64_t *record) {
+    return selection->may_pick_pointer && (sgs_tracker_is_address(record[selection->offers]) ||
+                                           sgs_tracker_is_address(record[selection->offers + 1]));
 }
 
 /* A bit for each lane whose condition is marked. A scalar's one lane has them all. */
@@ -106,6 +126,7 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     const bool is_known = selection->outcomes == BOTH_OUTCOMES;
     /* The minimum of two public counts, say. To force it would only overrun a buffer. */
     const bool is_clamp = selection->has_run && !selection->has_met_secret &&
+                          !offers_pointer(selection, record) &&
                           offers_marked_value(selection, block, record);
     const unsigned steered = outcomes_in(selection, record, marked_lanes(selection, block, record));
     if (steered && !is_clamp) {

@@ -9,10 +9,11 @@
 typedef struct {
     uint16_t flags;    /* that it reads */
     uint16_t word;     /* of the record, which has the outcome */
+    uint16_t offers;   /* the first of its two words with the values of a cmov of 64 bits */
     uint8_t condition; /* numbered as in the opcodes of jcc */
     uint8_t outcomes;  /* that tracked calls gave it with a public condition, as bits */
     sgs_vector_selection of_vectors; /* in place of the first three */
-    bool is_present, is_move, has_run, has_met_secret;
+    bool is_present, is_move, may_pick_pointer, has_run, has_met_secret;
 } sgs_selection;
 
 bool sgs_is_selection(const sgs_instruction *instruction);

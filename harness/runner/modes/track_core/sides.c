@@ -84,6 +84,14 @@ static uint16_t nonzero_bytes(uint64_t low, uint64_t high) {
     return (uint16_t)found;
 }
 
+static bool offers_pointer(const sgs_rule_step *selection) {
+    bool any = false;
+    for (uint64_t names = selection->number >> 8; names; names >>= 8) {
+        any |= sgs_guest_has(value_of((uint8_t)names), 1);
+    }
+    return any;
+}
+
 bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_secrets) {
     const sgs_rule_step *selection = choice->selection;
     const bool by_lanes = selection->size == SGS_BY_LANES;
@@ -104,9 +112,9 @@ bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_sec
         (!sgs_is_detour() || choice->sides == SGS_BOTH_SIDES)) {
         return false;
     }
-    choice->offers_marked = offered & SGS_OFFERS_ALL;
+    choice->offers_marked = !with_secrets && offered & SGS_OFFERS_ALL && !offers_pointer(selection);
     choice->has_held =
-        selection->size == SGS_BY_FLAGS && holds((unsigned)selection->number / 2, flags_now());
+        selection->size == SGS_BY_FLAGS && holds((uint8_t)selection->number / 2, flags_now());
     return true;
 }
 
@@ -171,7 +179,7 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
         }
         reverse_it_block(choice->jump, end);
     } else if (selection->size == SGS_BY_FLAGS) {
-        const uint64_t flags = reversed((unsigned)selection->number / 2, flags_now());
+        const uint64_t flags = reversed((uint8_t)selection->number / 2, flags_now());
         set(flags_register(), flags << FLAGS_SHIFT);
     } else if (selection->size == SGS_BY_LANES) {
         uint64_t halves[2] = {0};

@@ -57,6 +57,12 @@ def _if_marked(effects: Effects, registers: Iterable[str], number: int) -> Node:
     return effects.graph.with_number(Opcode.ANY, effects.graph.union(shadows), number)
 
 
+def _packed_names(language: Language, registers: Iterable[str]) -> int:
+    """For the bytes of a step's number after the lowest."""
+    names = dict.fromkeys(cell.unicorn for cell in _cells(language, registers) if cell.is_general)
+    return int.from_bytes(bytes([0, *names][:8]), "little")
+
+
 def _zero_if_skipped(group: Sequence[Decoded], earlier: Sequence[Decoded]) -> str:
     """The x of `subs x, ...; it ne; movne x, #1`, which makes x a truth value. Or nothing."""
     setters = [
@@ -93,7 +99,8 @@ def add_it_block(
         for_all = graph.apply(Opcode.AND, for_all, _if_marked(effects, registers, _Offers.ALL))
     for_any = _if_marked(effects, (word for words in block for word in words), _Offers.ANY)
     offered, register = graph.union((for_any, for_all)), cleared[0].unicorn if cleared else 0
-    program.select(condition, offered, way=_Way.BY_SKIPPING, register=register)
+    names = _packed_names(effects.language, (word for each in sources.values() for word in each))
+    program.select(condition, offered, way=_Way.BY_SKIPPING, register=register, number=names)
 
 
 def _by_flags(
@@ -106,7 +113,7 @@ def _by_flags(
         _if_marked(effects, sources, offers),
         way=_Way.BY_FLAGS,
         register=next((cell.unicorn for cell in language.cells_of(total)), 0),
-        number=condition,
+        number=condition | (0 if total else _packed_names(language, sources)),
     )
     return program.steps
 
