@@ -161,3 +161,18 @@ def test_the_idioms_of_thumb(tmp_path):
     assert {name: row.verdict for name, row in rows.items()} == {
         name: verdict for name, (_, verdict) in THUMB.items()
     }
+
+
+def test_nothing_is_forced_within_the_copies_of_the_c_library(tmp_path):
+    body = """
+        static struct { uint8_t text[80], index, key[32]; } kept;
+        volatile size_t size = 16;
+        memcpy(kept.key, secret, 2 * size);
+        memcpy(kept.text, kept.key, size + 3);
+        memset(kept.text, 0, size + 3);
+        sink = table[kept.text[1]] + table[kept.text[17]] + table[kept.index];
+        memcpy(kept.text + 40, kept.text, input[0] & 31);
+        memset(kept.text + 40, 0, input[1] & 31);
+    """
+    [row] = audit_with("taint", kernel(tmp_path, body), *on("cortex-m4"), "--search", 0.0001)
+    assert (row.verdict, row.coverage.forced) == ("pass", [])

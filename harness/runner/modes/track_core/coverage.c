@@ -18,6 +18,25 @@ bool sgs_is_targets(uint32_t address) {
     return sgs_guest_image() == 0 && address >= first_own;
 }
 
+bool sgs_may_be_forced(uint32_t address) {
+    enum { MAX_ROUTINES = 32 };
+    static uint64_t starts[MAX_ROUTINES], sizes[MAX_ROUTINES];
+    static size_t count;
+    static bool has_read;
+    for (const char *text;
+         !has_read && count < MAX_ROUTINES && (text = sgs_option("copying", count)) != NULL;
+         count++) {
+        starts[count] = sgs_next_number(&text);
+        sizes[count] = sgs_next_number(&text);
+    }
+    has_read = true;
+    bool copies = false;
+    for (size_t i = 0; i < count; i++) {
+        copies |= address - starts[i] < sizes[i];
+    }
+    return !copies && sgs_is_targets(address);
+}
+
 void sgs_coverage_add(uint32_t address, uint32_t size) {
     sgs_coverage[(address - SGS_FLASH) / 2] = 1;
     if (!news) {

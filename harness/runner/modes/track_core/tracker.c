@@ -101,7 +101,7 @@ static void report_uncovered(const sgs_rule_step *step) {
 static void on_selection(const sgs_rule_step *step) {
     met_secret_it |= replay.slots[step->a] && step->size == SGS_BY_SKIPPING;
     sgs_choice *choice = sgs_is_targets(here) ? sgs_choice_at(here) : NULL;
-    if (choice && sgs_meet_selection(choice, replay.slots, reaches)) {
+    if (choice && choice->selection && sgs_meet_selection(choice, replay.slots, reaches)) {
         wanted_after |= reaches ? SIDE_TAKEN : choice->marked_lanes ? SIDE_STEERED : SIDE_UNFORCED;
     }
 }
@@ -165,7 +165,8 @@ static uint8_t learn(size_t site) {
         sgs_replay_learn(rule_pipe, image->rules, SGS_FLASH, sgs_guest_flash_end());
     }
     bool may_jump = false;
-    if (sgs_is_targets(here)) {
+    const bool may_be_forced = sgs_may_be_forced(here);
+    if (may_be_forced) {
         sgs_sides_learn(here, step_among(image->rules[site], SGS_SELECT));
         may_jump = is_jump(sgs_choice_at(here));
         sgs_choice_at(here)->is_computed = may_be_steered(image->rules[site]);
@@ -175,8 +176,8 @@ static uint8_t learn(size_t site) {
     return SEEN | (is_ruled ? HAS_RULE_OF_MANIFEST : 0) |
            (sgs_starts_function(here) ? STARTS_FUNCTION : 0) |
            (step_among(image->rules[site], SGS_CALL) ? CALLS : 0) | (may_jump ? ONE_SIDED : 0) |
-           (sgs_is_targets(here) && sgs_compares_varying(here) ? VARIES : 0) |
-           (sgs_is_targets(here) && sgs_leads_to_varying_jump(here) ? LEADS_TO_VARYING_JUMP : 0);
+           (may_be_forced && sgs_compares_varying(here) ? VARIES : 0) |
+           (may_be_forced && sgs_leads_to_varying_jump(here) ? LEADS_TO_VARYING_JUMP : 0);
 }
 
 /* Whether the block of straight-line code that a detour is in starts in code that never ran. */

@@ -1,6 +1,7 @@
 """The probe "track" on an emulated core. harness/runner/modes/track_core is the other end."""
 
 import os
+import re
 import struct
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from sigscope.platforms.native import run_program
 from sigscope.platforms.platform import Channel, Event, Load, Probe
 
 _STRETCH = struct.Struct("=2Q")
+_COPYING = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?")
 _IT_BLOCKS = (
     "IT blocks that a secret steers and that hold only instructions of one cycle, since they take "
     "the same time either way"
@@ -45,6 +47,11 @@ def _arguments(core: Core, artifact: Artifact) -> dict[str, object]:
     return {
         "general": [f"{number}:{cell.unicorn}:{cell.slot}" for number, cell in numbered],
         "first_own": first_own_address(artifact.path),
+        "copying": [
+            f"{each.address}:{each.size}"
+            for each in function_symbols(artifact.path)
+            if _COPYING.fullmatch(each.name)
+        ],
     }
 
 
