@@ -83,6 +83,27 @@ def test_a_fallback_that_runs_no_new_code(tmp_path):
     assert found(second) == planted(folder / "kernel.c")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "volatile uint8_t pair[2] = {0, secret[0]}; index = pair[lacks];",
+        '__asm__("test %1, %1; cmovne %2, %0" : "+r"(index) : "r"(lacks), "r"(+secret[0]));',
+    ],
+)
+def test_a_feature_that_picks_only_data(body, tmp_path):
+    need_isa("avx2")
+    prelude = """static volatile unsigned lacks;
+    __attribute__((constructor)) static void ask(void) {
+        __builtin_cpu_init();
+        lacks = !__builtin_cpu_supports("avx2");
+    }"""
+    body = f"unsigned index = 0; {body}\nsink = table[index]; /* LEAK: address */"
+    folder = kernel(tmp_path, body, prelude=prelude)
+    first, second = audit_with("taint", folder, "--search", 0)
+    assert (first.verdict, second.backend) == ("pass", "portable without AVX2")
+    assert found(second) == planted(folder / "kernel.c")
+
+
 def test_what_memcheck_sees_goes_to_the_back_end_that_it_ran(tmp_path):
     need_isa("avx512")
     body = """volatile uint8_t *unset = malloc(1);

@@ -82,8 +82,10 @@ SELECTED = r"""
     sink = table[blended & 255]; /* LEAK: address */
 
     sink = table[CHOSEN("cmove %2, %0", (uint64_t)setting, 0, secret[4])];
-    const volatile uint8_t past_the_end[3] = {0, 0, secret[5]};
-    sink = table[past_the_end[CHOSEN("cmova %2, %0", word & 1, word & 1, 2)]]; /* a clamp */
+    static volatile uint8_t past_the_limit[60000];
+    const uint64_t large = 55000 + (square >> 56);
+    memset((void *)past_the_limit + 54322, secret[5], 5000);
+    sink = table[past_the_limit[CHOSEN("cmova %2, %0", large, large, 54321)]]; /* a clamp */
 """
 PLANTED_EARLY = r"""
     static volatile uint8_t kept;
@@ -493,10 +495,7 @@ def where(request):
 def test_the_other_side_of_allowed_declassified_and_counting_branches(where, tmp_path):
     folder = kernel(tmp_path, UNTAKEN, prelude=HELPERS, manifest=RULE)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.001 if where else 0.02)
-    wanted = planted(folder / "kernel.c")
-    if "cortex-m0" in where:  # It divides by a routine.
-        wanted = {(file, line, kind.replace("division", "branch")) for file, line, kind in wanted}
-    assert found(outcome) == wanted
+    assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
     assert all(each.origins == ["the secret"] for each in outcome.findings)
     [again] = audit(*shlex.split(outcome.findings[0].replay)[2:])

@@ -100,6 +100,22 @@ def test_a_second_caller_may_be_in_another_operation(toy):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "test", ["memcmp(secret, input, input_bytes)", "memcmp(secret, input, 32)", "DIFFERS(secret)"]
+)
+def test_a_rule_on_a_branch_hides_no_early_exit(test, tmp_path):
+    prelude, line = "#define DIFFERS(a) memcmp(a, input, input_bytes)", f"if ({test}) sink = 1;"
+
+    def run(rules, status):
+        folder = kernel(tmp_path, line, prelude=prelude, manifest=rules)
+        return sigscope("audit", folder, "--engine", "taint", "--search", 0, status=status).stdout
+
+    said = run(f'{OWN_RULE}\ntext = "{line}"\nreason = "the result is public"', 1)
+    assert "memcmp shows where it stops" in " ".join(said.split())
+    stanza = re.search(r'(?ms)^# If a finding.*^reason = ""$', said)[0]
+    assert "branch or early exit at" in run(stanza.replace('reason = ""', 'reason = "so"'), 0)
+
+
 def test_the_stanza_works_as_printed_and_a_baseline_fails_only_news(tmp_path):
     body = TWO_CALLS + 'sink = table[secret[2]] + "[b]\\\\"[0];\n' * 2
     folder, earlier = kernel(tmp_path / "k", body, prelude=HELPER), tmp_path / "earlier.json"

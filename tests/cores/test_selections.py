@@ -92,6 +92,61 @@ def test_each_caller_and_each_forced_side_has_its_own(core, tmp_path):
     assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
 
 
+# Whatever the input, `low` is even and under 512, and `many` is over 4.
+BITS = r"""
+    const volatile int32_t two = 2, low = (int32_t)(square & 255) * two;
+    const volatile int16_t half = (int16_t)low;
+    const volatile uint32_t many = (uint32_t)low + 5, one = many - (uint32_t)low - 4;
+    const uint8_t *const bases[2] = {zeros, HIDDEN}, *const *volatile both = bases;
+    const volatile uint8_t three[3] = {0, byte, 0};
+    const volatile uint8_t *volatile at = pair, *volatile back = other;
+    sink = table[at[low < 0]]; /* LEAK: address */
+    sink = table[back[low >= 0]]; /* LEAK: address */
+    sink = table[at[half < 0]]; /* LEAK: address */
+    sink = table[at[low & 1]]; /* LEAK: address */
+    sink = table[back[~low & 1]]; /* LEAK: address */
+    sink = table[*both[low >> 16 & 1]]; /* LEAK: address */
+    sink = table[at[(uint64_t)(many ^ 1) - 1 >> 63]]; /* LEAK: address */
+    sink = table[back[many != 0]]; /* LEAK: address */
+    const uintptr_t apart = (uintptr_t)both[0] ^ (uintptr_t)both[1];
+    sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & (intptr_t)(low >> 31)))]; /* LEAK: address */
+    uint32_t count = many;
+    sink = table[three[count > 2 ? 2 : count]]; /* LEAK: address */
+    count = one;
+    sink = table[at[square == 54323 ? count : 0]]; /* LEAK: address */
+"""
+# The first round goes both ways, with no secret.
+ROUNDS = r"""
+    const volatile uint8_t items[5][2] = {{0}, {0}, {0}, {0, byte}, {0}};
+    const volatile uint32_t tags[5] = {square, 1003, 1007, 1011, 1015};
+    for (volatile int i = 0; i < 5; i++) {
+        picked = square == tags[i];
+        sink = table[items[i][picked]]; /* LEAK: address */
+    }
+    const volatile uint8_t kept[5] = {0, 0, byte, 0, 0};
+    uint8_t last = 0;
+    for (volatile int i = 0; i < 5; i++) {
+        const uint8_t each = kept[i];
+        last = square == tags[i] ? each : last;
+    }
+    sink = table[last]; /* LEAK: address */
+"""
+
+
+@pytest.mark.parametrize(
+    ("core", "cc"),
+    [pytest.param(*each, marks=[pytest.mark.slow] * (each not in QUICK)) for each in BUILDS],
+)
+def test_single_bits_clamps_and_each_round_are_forced(core, cc, tmp_path):
+    leaky, twin = (
+        kernel(tmp_path / name, VALUES + BITS + ROUNDS, prelude=f"#define HIDDEN {name}")
+        for name in ("secret", "input")
+    )
+    flags = (*(on(core) if core else ()), "--search", 0.002)
+    rows = audit_with("taint", leaky, twin, *flags, cc=cc)
+    assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
+
+
 # Each byte of v1 is between 16 and 63, but for the zeros that pad v2. The number is the lowest bit
 # of the result for any input.
 NEON = [
@@ -146,7 +201,7 @@ THUMB = {
     "negated": (f"rsbs r0, r3, #0; adcs r3, r0; {PICK}", LEAK),
     "lessened": (f"subs r0, r3, #1; sbcs r3, r0; eor r3, #1; {PICK}", LEAK),
     "mask": (f"cmp r3, #1; sbcs r3, r3; and r3, #1; {PICK}", LEAK),
-    "clamp": (f"mul r3, r3, r3; and r3, #2; cmp r3, #1; it hi; movhi r3, #1; {PICK}", PASS),
+    "clamp": (f"mul r3, r3, r3; and r3, #2; cmp r3, #1; it hi; movhi r3, #1; {PICK}", LEAK),
     "setting": (f"movs r3, #0; cmp r1, #0; it eq; moveq r3, r2; {USE}", PASS),
 }
 

@@ -32,14 +32,22 @@ typedef enum {
 
 /* In SGS_SELECT, a is the shadow of the condition, and `size` is one of these. */
 enum {
-    SGS_BY_SKIPPING, /* in an IT block. Register `to`, if any, is 0 whenever the block is skipped */
-    SGS_BY_FLAGS,    /* `number` is the condition. Register `to`, if any, gets a sum with a carry */
-    SGS_BY_RESULT,   /* the outcome is the bit `number` of register `to` */
-    SGS_BY_LANES,    /* those are `number` bytes of vector `to`. Slots a and b shadow its halves */
+    /* In an IT block. Register `to`, if any, is 0 whenever the block is skipped. */
+    SGS_BY_SKIPPING,
+    /* `number` is the condition. Register `to`, if any, gets a sum with a carry, and slot b shadows
+     * the other terms. */
+    SGS_BY_FLAGS,
+    /* The outcome is the bit `number` of register `to`. */
+    SGS_BY_RESULT,
+    /* The outcomes are `number` bytes of vector `to`. Slots a and b shadow its halves. */
+    SGS_BY_LANES,
+    /* The outcome is the lowest of the bits `number` of the source `to`. Unless b is 0, the result
+     * goes elsewhere. */
+    SGS_BY_BIT,
+    /* An `and` into register `to`, which chooses if a source holds a single bit. The halves of
+     * `number` name the sources, and slots a and b shadow them. */
+    SGS_BY_MASK,
 };
-/* For the first two, each byte of `number` after the lowest may name a register on offer. */
-/* Slot b says whether the shadow marks a value on offer: for any of its results, and for each. */
-enum { SGS_OFFERS_ANY = 1, SGS_OFFERS_ALL = 2 };
 
 typedef struct {
     uint8_t code, size;

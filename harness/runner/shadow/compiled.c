@@ -161,13 +161,8 @@ static bool only_checks_flags(const sgs_effect *effect) {
 }
 
 static bool is_unusual(const sgs_effect *effect) {
-    bool names_memory = false;
-    for (size_t i = 0; i < effect->input_count; i++) {
-        names_memory |= effect->inputs[i].offset == SGS_IN_MEMORY;
-    }
-    for (size_t i = 0; i < effect->output_count; i++) {
-        names_memory |= effect->outputs[i].offset == SGS_IN_MEMORY;
-    }
+    const bool names_memory = sgs_any_in_memory(effect->inputs, effect->input_count) ||
+                              sgs_any_in_memory(effect->outputs, effect->output_count);
     return effect->finding || effect->is_thread_local ||
            (effect->has_address ? !effect->memory_bytes : names_memory);
 }

@@ -23,6 +23,14 @@ typedef struct {
     bool kept : 1;       /* a write may leave the old value */
 } sgs_place;
 
+static inline bool sgs_any_in_memory(const sgs_place *places, size_t count) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        any |= places[i].offset == SGS_IN_MEMORY;
+    }
+    return any;
+}
+
 typedef struct sgs_effect sgs_effect;
 /* `memory` is the shadow of the memory operand, and `record` is the block's. */
 typedef void sgs_rule(const sgs_effect *effect, uint8_t *memory, const uint64_t *record);

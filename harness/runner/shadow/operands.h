@@ -41,4 +41,10 @@ static inline bool sgs_is_masked(const ZydisDecodedInstruction *is) {
     return is->avx.mask.reg > ZYDIS_REGISTER_K0;
 }
 
+static inline bool sgs_is_same_register(const ZydisDecodedOperand *one,
+                                        const ZydisDecodedOperand *other) {
+    return one->type == ZYDIS_OPERAND_TYPE_REGISTER && other->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           one->reg.value == other->reg.value;
+}
+
 #endif

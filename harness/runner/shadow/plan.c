@@ -267,9 +267,7 @@ static bool ignores_its_sources(void) {
         return (uint8_t)(immediate()->imm.value.u + 1) <= 1 && sgs_is_named(is, "pternlog? ");
     }
     const ZydisDecodedOperand *const *end = data + data_count;
-    return data_count >= 2 && end[-1]->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           end[-2]->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           end[-1]->reg.value == end[-2]->reg.value &&
+    return data_count >= 2 && sgs_is_same_register(end[-1], end[-2]) &&
            sgs_is_named(is,
                         "xor sub sbb cmp pxor* xorp? psub* pcmpeq? pcmpgt? *andn* kxor? kxnor? ");
 }

@@ -240,14 +240,6 @@ static inline void apply(const sgs_effect *effect, uint8_t *memory, const uint64
     effect->rule(effect, memory, record);
 }
 
-static bool reads_memory(const sgs_effect *effect) {
-    bool any = false;
-    for (size_t i = 0; i < effect->input_count; i++) {
-        any |= effect->inputs[i].offset == SGS_IN_MEMORY;
-    }
-    return any;
-}
-
 /* What is read or written at a secret address is secret, so a chain of look-ups shows whole. */
 static void apply_with_care(const sgs_effect *effect, uint64_t address, const uint64_t *record) {
     _Alignas(64) uint8_t memory[MAX_OPERAND_BYTES] = {0};
@@ -256,8 +248,8 @@ static void apply_with_care(const sgs_effect *effect, uint64_t address, const ui
     apply(effect, memory, record);
     if (secret_address) {
         sgs_effect_found(SGS_FOUND_ADDRESS, effect);
-        if (effect->finding &&
-            reads_memory(effect)) { /* It divides by that, say, or jumps there. */
+        /* It divides by what it reads, say, or jumps there. */
+        if (effect->finding && sgs_any_in_memory(effect->inputs, effect->input_count)) {
             sgs_effect_found(effect->finding, effect);
         }
         sgs_fill_outputs(effect, memory, true);

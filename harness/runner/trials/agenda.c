@@ -30,12 +30,17 @@ static size_t *tries_like(const sgs_branch *each, sgs_way way) {
                         [each->needs_counters][each->is_known_choice];
 }
 
+/* A jump that went both ways is held instead. */
+static bool may_turn(const sgs_branch *each) {
+    return each->sides != SGS_BOTH_SIDES || each->chooser != SGS_JUMP;
+}
+
 static bool is_rare_side(const sgs_branch *each) {
-    return each->sides != SGS_BOTH_SIDES && each->opens_code;
+    return may_turn(each) && each->opens_code;
 }
 
 static bool is_untried(const sgs_branch *each) {
-    return !each->tries && each->sides != SGS_BOTH_SIDES;
+    return !each->tries && may_turn(each);
 }
 
 /* Its last try did not see the branches behind it that the newest counters steer. */
@@ -77,6 +82,14 @@ static bool may_be_long_loop(const sgs_branch *each) {
            (is_untried(each) || is_rare_side(each));
 }
 
+static bool may_be_known_loop(const sgs_branch *each) {
+    return may_be_long_loop(each) && each->is_known_choice;
+}
+
+static bool may_be_rare_loop(const sgs_branch *each) {
+    return may_be_long_loop(each) && !each->is_known_choice;
+}
+
 static bool may_be_held_loop(const sgs_branch *each) {
     return sgs_is_hold(each) && (each->rounds > 1 || is_untried(each));
 }
@@ -91,8 +104,9 @@ static bool may_afford_round(const sgs_branch *first) {
     if (has_free_round(first)) {
         return true;
     }
-    const size_t loops =
-        sgs_count_branches(sgs_is_hold(first) ? may_be_held_loop : may_be_long_loop);
+    const size_t loops = sgs_count_branches(sgs_is_hold(first)       ? may_be_held_loop
+                                            : first->is_known_choice ? may_be_known_loop
+                                                                     : may_be_rare_loop);
     return first->spent_on_rounds * (loops ? loops : 1) < sgs_option_u64("for_rounds", 0);
 }
 

@@ -92,7 +92,16 @@ uint64_t sgs_distance_of(const sgs_comparison_row *row) {
     return (forwards < -forwards ? forwards : -forwards) >> unused;
 }
 
-int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed) {
+bool sgs_is_clamped_copy(const sgs_comparison_row *row, int side, uint64_t offer,
+                         uint64_t other_offer) {
+    const sgs_comparison_row copy = {0, row->bytes, {offer, row->operands[side]}};
+    const sgs_comparison_row limit = {0, row->bytes, {other_offer, row->operands[1 - side]}};
+    /* Many values are 0 or 1 by chance. */
+    return sgs_distance_of(row) > 1 && !sgs_distance_of(&copy) && sgs_distance_of(&limit) <= 1;
+}
+
+int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed,
+                      bool shuns_limit) {
     const int side = is_second_fixed || sgs_varies(row->address, 0) ? 0
                      : sgs_varies(row->address, 1)                  ? 1
                                                                     : -1;
@@ -101,9 +110,10 @@ int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_se
         (sgs_tracker_is_address(row->operands[0]) && sgs_tracker_is_address(row->operands[1]))) {
         return -1;
     }
-    static const uint64_t STEPS[] = {0, 1, UINT64_MAX};
+    static const uint64_t STEPS[] = {UINT64_MAX, 0, 1, UINT64_MAX};
+    const bool goes_below = shuns_limit && relation != SGS_EQUAL && row->operands[1 - side];
     const bool answer = is_related(row, relation);
-    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+    for (size_t i = !goes_below; i < sizeof STEPS / sizeof *STEPS; i++) {
         row->operands[side] = row->operands[1 - side] + STEPS[i];
         if (is_related(row, relation) != answer) {
             return side;

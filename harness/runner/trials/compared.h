@@ -45,8 +45,15 @@ typedef enum {
 
 /* A forced branch would disagree with any later test of the same value, such as a caller's test of
  * a status. So this gives one operand the nearest value with the other answer. Returns which, or -1
- * if it cannot tell a variable from its limit. */
-int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed);
+ * if it cannot tell a variable from its limit. To shun the limit is to prefer the value below it.
+ */
+int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed,
+                      bool shuns_limit);
+
+/* Whether a move is the clamp of this side of the row, and this offer a copy of it. The copy must
+ * then change with it. */
+bool sgs_is_clamped_copy(const sgs_comparison_row *row, int side, uint64_t offer,
+                         uint64_t other_offer);
 
 /* Between its operands. */
 uint64_t sgs_distance_of(const sgs_comparison_row *row);

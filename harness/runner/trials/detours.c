@@ -59,7 +59,8 @@ static bool is_noting(void) {
     return detour ? is_trying && is_in_new_code && detour->opens_code : !is_trying;
 }
 
-void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, unsigned sides) {
+void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, bool is_known,
+                   unsigned sides) {
     bool is_jump = chooser == SGS_JUMP;
     depth_of_steering = depth;
     if (detour && is_trying && awaits_second_half()) {
@@ -80,8 +81,10 @@ void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, uns
         if (detour && !noted->sides && chooser != SGS_JUMP) { /* It is too late to turn it now. */
             detour->has_deferred = true;
         }
-        noted->is_known_choice |= !noted->sides && chooser == SGS_KNOWN_SELECTION;
+        noted->chooser = chooser;
+        noted->is_known_choice |= !noted->sides && is_known;
         noted->sides |= sides;
+        noted->is_known_choice |= chooser != SGS_JUMP && noted->sides == SGS_BOTH_SIDES;
         noted->is_direct |= detour || !sgs_marks_varying();
         if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
             count_round(noted);
@@ -224,6 +227,12 @@ static bool starts_detour(sgs_branch *met) {
     return is_scout ? try_other_side(met) : sgs_awaits_forcing(met) && force_other_side(met);
 }
 
+static bool turns_in_round(sgs_branch *first) {
+    const uint32_t round = count_round(first);
+    return starts_detour(first) ||
+           (round && starts_detour(sgs_later_round(first, round, is_scout)));
+}
+
 bool sgs_turns_at(uintptr_t instruction) {
     if (detour && instruction == detour->second_half && awaits_second_half()) {
         return turn_at_second_half();
@@ -232,13 +241,18 @@ bool sgs_turns_at(uintptr_t instruction) {
     if (!first || first->within != detour) {
         return false;
     }
-    const uint32_t round = count_round(first);
-    return starts_detour(first) ||
-           (round && starts_detour(sgs_later_round(first, round, is_scout)));
+    /* Lanes that went both ways take two rounds at each meeting: all false, and all true. */
+    const bool is_twofold = first->chooser == SGS_LANES && first->sides == SGS_BOTH_SIDES;
+    return turns_in_round(first) || (is_twofold && turns_in_round(first));
 }
 
 bool sgs_wanted_side(void) {
-    return (detour->first_turn ? detour->first_turn : detour)->sides == 1;
+    const unsigned sides = (detour->first_turn ? detour->first_turn : detour)->sides;
+    return sides == SGS_BOTH_SIDES ? detour->number % 2 : sides == 1;
+}
+
+bool sgs_shuns_limit(void) {
+    return sgs_is_hold(detour) || detour->chooser != SGS_JUMP;
 }
 
 uintptr_t sgs_case_to_take(uintptr_t jump) {

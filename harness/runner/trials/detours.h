@@ -14,13 +14,15 @@
  * code that no other has come to, or release it after some number of rounds. Other code lies behind
  * a turn in a later round of a loop, so a detour may wait for that too. Each case of a jump table
  * is a side of its own. A hold or a later round that opens nothing is still tracked briefly, since
- * its variables may hold secrets that they did not in other rounds, or for other callers.
+ * its variables may hold secrets that they did not in other rounds, or for other callers. A
+ * selection opens no code, so each of its rounds is turned, even if it went both ways.
  *
  * This file decides where to turn, and agenda.h how often. A platform's tracker tells it what runs,
  * and makes the turns. */
 #ifndef SGS_DETOURS_H
 #define SGS_DETOURS_H
 
+#include "branches.h"
 #include "compared.h"
 #include "jump_tables.h"
 #include "round.h"
@@ -32,13 +34,11 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
 
-/* A selection chooses without a jump. It is known if tracked calls gave it both outcomes. */
-typedef enum { SGS_JUMP, SGS_SELECTION, SGS_KNOWN_SELECTION } sgs_chooser;
-
 /* After a conditional branch or a selection of the target's that the shadow steers. `depth` counts
  * the calls in progress, tail calls too. `sides` has bit 1 for a jump or a true lane, and bit 0 for
- * the opposite. */
-void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, unsigned sides);
+ * the opposite. A selection is known if tracked calls gave it both outcomes. */
+void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, bool is_known,
+                   unsigned sides);
 /* The same for a jump through a table. */
 void sgs_note_cases(const sgs_jump_table *table, size_t depth);
 /* After a function has returned to this depth. If the first is true, the second takes the register
@@ -47,8 +47,11 @@ bool sgs_awaits_result(size_t depth);
 void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
-/* In that copy: the outcome that the scout did not see. */
+/* In that copy: the outcome to give each lane of a vector. */
 bool sgs_wanted_side(void);
+/* For sgs_turning_value(). A clamp makes the same of its limit on both sides, so of the detours at
+ * one comparison, only the turn of a jump takes that. */
+bool sgs_shuns_limit(void);
 /* Before a jump may be turned. If the first is true, the second takes what it has compared. */
 bool sgs_awaits_operands(uintptr_t instruction);
 void sgs_note_operands(const sgs_comparison_row *row);

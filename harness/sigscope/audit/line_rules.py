@@ -67,6 +67,8 @@ def is_at(rule: AllowLine, finding: Finding) -> bool:
 
 
 def _objection(rule: AllowLine, finding: Finding, at_rule: Sequence[Finding]) -> str | None:
+    if finding.early_exit and not rule.early_exit:
+        return f"{finding.early_exit} shows where it stops, and its rule lacks `early_exit`"
     lines = {each.place for each in at_rule}
     if rule.text and len(lines) > rule.count:
         return (
@@ -100,6 +102,9 @@ def sift(parts: Sequence[Evidence]) -> None:
             for name, rule in part.line_rules.items():
                 at_rule[name] += [finding] if is_at(rule, finding) else []
     calls = {key: _telling_calls(findings) for key, findings in at_place.items()}
+    exits = {
+        key: each.early_exit for key, some in at_place.items() for each in some if each.early_exit
+    }
     for part in parts:
         kept: dict[tuple[object, ...], Finding] = {}
         paths: dict[tuple[object, ...], dict[_Path, str]] = defaultdict(dict)
@@ -116,6 +121,7 @@ def sift(parts: Sequence[Evidence]) -> None:
             names = {call} if call else {each for each, _ in calls[key].values()}
             named = {one for each in calls[key] for one in each if one[0] in names}
             update: dict[str, object] = {"callers": sorted(each for each, _ in named)}
+            update["early_exit"] = exits.get(key)
             update |= {"detail": objections[0], "uncovered_by_rule": True} if rules else {}
             kept.setdefault((*key, call), finding.model_copy(update=update))
             paths[*key, call][path] = _path_digest(finding)

@@ -86,9 +86,7 @@ void sgs_watch_comparison(const sgs_instruction *instruction) {
     }
     const ZydisDecodedOperand *operands = instruction->operands;
     /* A register that is tested against itself is compared with 0. */
-    const bool is_one = count == 1 || (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                                       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                                       operands[0].reg.value == operands[1].reg.value);
+    const bool is_one = count == 1 || sgs_is_same_register(operands, operands + 1);
     put_store(instruction, &operands[0], &row->operands[0]);
     if (!is_one) {
         put_store(instruction, &operands[1], &row->operands[1]);

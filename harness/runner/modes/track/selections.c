@@ -3,35 +3,58 @@
 #include "detours.h"
 #include "effect.h"
 #include "machine.h"
+#include "operands.h"
 #include "record.h"
+#include "turning.h"
 #include "walk.h"
 
 enum { CF = 0x1, PF = 0x4, ZF = 0x40, SF = 0x80, OF = 0x800 };
-enum { IF_CARRY = 2, BOTH_OUTCOMES = 3 };
+enum { IF_CARRY = 2 };
 
-static bool makes_mask_of_carry(const sgs_instruction *instruction) {
+/* Any other sum with a carry is part of a long addition. */
+static bool chooses_by_carry(const sgs_instruction *instruction) {
+    const ZydisMnemonic name = instruction->is.mnemonic;
     const ZydisDecodedOperand *operands = instruction->operands;
-    return instruction->is.mnemonic == ZYDIS_MNEMONIC_SBB &&
-           operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operands[0].reg.value == operands[1].reg.value;
+    return (name == ZYDIS_MNEMONIC_SBB || name == ZYDIS_MNEMONIC_ADC) &&
+           (operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+            sgs_is_same_register(operands, operands + 1));
+}
+
+/* The bits of its operand that make a truth value, of which any further ones copy a sign. Or 0. */
+static uint64_t bits_left_by(const sgs_instruction *instruction) {
+    const ZydisMnemonic name = instruction->is.mnemonic;
+    const ZydisDecodedOperand *operands = instruction->operands;
+    const bool shifts = name == ZYDIS_MNEMONIC_SHR || name == ZYDIS_MNEMONIC_SAR;
+    if ((!shifts && name != ZYDIS_MNEMONIC_AND) ||
+        operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        return 0;
+    }
+    const uint64_t all = sgs_low_bits(operands[0].size), number = operands[1].imm.value.u & all;
+    if (!shifts) {
+        return number & (number - 1) ? 0 : number;
+    }
+    const bool reaches_sign = number == 7 || number == 15 || number == 31 || number == 63;
+    return reaches_sign ? (name == ZYDIS_MNEMONIC_SAR ? all : 1) << number & all : 0;
 }
 
 bool sgs_is_selection(const sgs_instruction *instruction) {
     const ZydisInstructionCategory category = instruction->is.meta.category;
     return (category == ZYDIS_CATEGORY_CMOV || category == ZYDIS_CATEGORY_SETCC ||
-            makes_mask_of_carry(instruction) || sgs_selects_lanes(instruction)) &&
+            chooses_by_carry(instruction) || bits_left_by(instruction) ||
+            sgs_selects_lanes(instruction)) &&
            !sgs_is_runners(instruction->address);
 }
 
-static uint16_t record_offers(const ZydisDecodedOperand *operands) {
-    const int first = sgs_record_register(operands[0].reg.value);
-    if (operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        sgs_record_register(operands[1].reg.value);
-    } else {
-        sgs_record_contents(&operands[1]);
-    }
-    return (uint16_t)first;
+static sgs_selection plan_bit(const sgs_instruction *instruction) {
+    const ZydisDecodedOperand *operand = instruction->operands;
+    const bool is_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
+    const ZydisRegister name = is_register ? operand->reg.value : ZYDIS_REGISTER_NONE;
+    const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
+    return (sgs_selection){
+        .word = (uint16_t)(is_register ? sgs_record_register(name) : sgs_record_contents(operand)),
+        .offset = (uint16_t)(sgs_place_of(operand).offset - is_high),
+        .bit = (uint8_t)(__builtin_ctzll(bits_left_by(instruction)) + 8 * is_high),
+        .is_present = true};
 }
 
 sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
@@ -39,18 +62,21 @@ sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
         return (sgs_selection){.of_vectors = sgs_plan_vector_selection(instruction),
                                .is_present = true};
     }
+    if (bits_left_by(instruction)) {
+        return plan_bit(instruction);
+    }
     const ZydisDecodedInstruction *is = &instruction->is;
-    const uint8_t condition = makes_mask_of_carry(instruction) ? IF_CARRY : is->opcode & 15;
-    const bool is_move = is->meta.category == ZYDIS_CATEGORY_CMOV;
-    const bool is_wide = is_move && is->operand_width == 64;
-    const uint16_t offers = is_wide ? record_offers(instruction->operands) : 0;
+    const uint8_t condition = chooses_by_carry(instruction) ? IF_CARRY : is->opcode & 15;
     return (sgs_selection){.flags = is->cpu_flags->tested & SGS_FLAGS,
-                           .offers = offers,
-                           .may_pick_pointer = is_wide,
                            .word = (uint16_t)sgs_record_condition(condition),
                            .condition = condition,
-                           .is_present = true,
-                           .is_move = is_move};
+                           .is_present = true};
+}
+
+static uint8_t shadow_at(uint16_t offset, size_t byte, const sgs_effect *effect,
+                         const uint64_t *record) {
+    return offset == SGS_IN_MEMORY ? *sgs_shadow_of(sgs_address_of(effect, record) + byte)
+                                   : ((const uint8_t *)sgs_shadow)[offset + byte];
 }
 
 /* Of the inputs of the block's first instruction, without the flags: a bit for each marked byte. An
@@ -63,9 +89,7 @@ static uint64_t marked_bytes(const sgs_block *block, const uint64_t *record, siz
         for (size_t i = 0; i < each->input_count; i++) {
             const sgs_place place = each->inputs[i];
             for (size_t at = 0; at < place.bytes; at++) {
-                if (place.offset == SGS_IN_MEMORY
-                        ? *sgs_shadow_of(sgs_address_of(each, record) + at)
-                        : ((const uint8_t *)sgs_shadow)[place.offset + at]) {
+                if (shadow_at(place.offset, at, each, record)) {
                     marked |= place.bytes == size ? (uint64_t)1 << at : UINT64_MAX;
                 }
             }
@@ -74,23 +98,16 @@ static uint64_t marked_bytes(const sgs_block *block, const uint64_t *record, siz
     return marked;
 }
 
-/* Whether the shadow marks either of the values that a cmov chooses between. */
-static bool offers_marked_value(const sgs_selection *selection, const sgs_block *block,
-                                const uint64_t *record) {
-    return selection->is_move && marked_bytes(block, record, 0);
-}
-
-static bool offers_pointer(const sgs_selection *selection, const uint64_t *record) {
-    return selection->may_pick_pointer && (sgs_tracker_is_address(record[selection->offers]) ||
-                                           sgs_tracker_is_address(record[selection->offers + 1]));
-}
-
 /* A bit for each lane whose condition is marked. A scalar's one lane has them all. */
 static uint64_t marked_lanes(const sgs_selection *selection, const sgs_block *block,
                              const uint64_t *record) {
     const sgs_vector_selection *vectors = &selection->of_vectors;
-    if (!vectors->lanes) {
+    if (selection->flags) {
         return -(uint64_t)((sgs_shadow->flags & selection->flags) != 0);
+    }
+    if (!vectors->lanes) {
+        const uint8_t byte = shadow_at(selection->offset, selection->bit / 8, block->notes, record);
+        return -(uint64_t)(byte >> selection->bit % 8 & 1);
     }
     return vectors->obeys_signs
                ? sgs_lanes_with_marked_signs(vectors)
@@ -102,19 +119,19 @@ static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *reco
     if (selection->of_vectors.lanes) {
         return sgs_outcomes_of_lanes(&selection->of_vectors, record, lanes);
     }
-    return lanes ? 1U << (record[selection->word] & 1) : 0;
+    return lanes ? 1U << (record[selection->word] >> selection->bit & 1) : 0;
+}
+
+unsigned sgs_outcomes_of(const sgs_selection *selection, const uint64_t *record) {
+    return outcomes_in(selection, record, UINT64_MAX);
 }
 
 void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const uint64_t *record) {
     selection->has_run = true;
-    if (selection->outcomes == BOTH_OUTCOMES &&
-        (selection->has_met_secret || !selection->is_move)) {
-        return;
+    if (selection->outcomes != SGS_BOTH_SIDES) {
+        selection->outcomes |=
+            outcomes_in(selection, record, ~marked_lanes(selection, block, record));
     }
-    const unsigned outcomes =
-        outcomes_in(selection, record, ~marked_lanes(selection, block, record));
-    selection->outcomes |= outcomes;
-    selection->has_met_secret |= outcomes && offers_marked_value(selection, block, record);
 }
 
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
@@ -123,18 +140,14 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     if (selection->has_run && !selection->outcomes) {
         return;
     }
-    const bool is_known = selection->outcomes == BOTH_OUTCOMES;
-    /* The minimum of two public counts, say. To force it would only overrun a buffer. */
-    const bool is_clamp = selection->has_run && !selection->has_met_secret &&
-                          !offers_pointer(selection, record) &&
-                          offers_marked_value(selection, block, record);
     const unsigned steered = outcomes_in(selection, record, marked_lanes(selection, block, record));
-    if (steered && !is_clamp) {
+    if (steered) {
         sgs_note_side((uintptr_t)block->address, sgs_calls->depth,
-                      is_known ? SGS_KNOWN_SELECTION : SGS_SELECTION, steered);
+                      selection->of_vectors.lanes ? SGS_LANES : SGS_SELECTION,
+                      selection->outcomes == SGS_BOTH_SIDES, steered);
     }
     if (sgs_is_detour() && selection->has_run &&
-        outcomes_in(selection, record, UINT64_MAX) & ~selection->outcomes) {
+        sgs_outcomes_of(selection, record) & ~selection->outcomes) {
         sgs_note_untaken_side((uintptr_t)block->address);
     }
 }
@@ -146,11 +159,25 @@ static bool holds(unsigned pair, uint64_t flags) {
     return outcomes[pair];
 }
 
-void sgs_reverse_selection(const sgs_selection *selection) {
+static void reverse_bit(void) {
+    sgs_instruction next;
+    sgs_decode(&next, sgs_machine->next);
+    uint8_t *byte = sgs_destination_of(&next);
+    for (uint64_t bits = bits_left_by(&next); bits; bits >>= 8) {
+        *byte++ ^= (uint8_t)bits;
+    }
+}
+
+void sgs_reverse_selection(const sgs_selection *selection, const uint8_t *start) {
     if (selection->of_vectors.lanes) {
         sgs_force_lanes(&selection->of_vectors, sgs_wanted_side());
         return;
     }
+    if (!selection->flags) {
+        reverse_bit();
+        return;
+    }
+    sgs_agree_with_move(start);
     static const uint64_t CHANGES[] = {CF, SF, ZF, OF, PF, CF | ZF, SF | ZF};
     const unsigned pair = selection->condition / 2;
     const uint64_t *change = CHANGES;

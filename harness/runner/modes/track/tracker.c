@@ -1,6 +1,7 @@
 /* The tracker for x86-64: it runs the target in the code cache, and replays each block's effects on
  * the shadow. */
 #include "tracker.h"
+#include "course.h"
 #include "coverage.h"
 #include "detours.h"
 #include "disguise.h"
@@ -52,6 +53,9 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     sgs_note_return();
     has_busy_threads |= !sgs_settle_threads();
     is_audited = false;
+    if (sgs_option_u64("course", 0)) {
+        sgs_report_course();
+    }
     if (is_tracking && !audited) {
         sgs_declassify_outputs_in_libraries(round);
     }
@@ -118,8 +122,11 @@ void sgs_require_public_arguments(int count) {
 
 void sgs_follower_run(const sgs_block *block) {
     static unsigned steps;
+    static const uint8_t *start_of_line, *end_of_line; /* of blocks that have run in a row */
+    start_of_line = block->address == end_of_line ? start_of_line : block->address;
+    end_of_line = sgs_is_stepping ? block->end : NULL;
     if (sgs_is_stepping && sgs_selection_of(block) && sgs_turns_at((uintptr_t)block->address)) {
-        sgs_reverse_selection(sgs_selection_of(block));
+        sgs_reverse_selection(sgs_selection_of(block), start_of_line);
         sgs_note_new_side();
         if (sgs_machine->next != block->address) {
             return;

@@ -2,6 +2,7 @@
 #include "walk.h"
 #include "comparisons.h"
 #include "compiled.h"
+#include "course.h"
 #include "coverage.h"
 #include "crashes.h"
 #include "detours.h"
@@ -29,7 +30,7 @@ typedef struct {
 } memo;
 
 bool sgs_is_steered;
-static bool is_tracking;
+static bool is_tracking, takes_course;
 static memo *memos;
 static const sgs_block *first_block;
 static sgs_block *copied;
@@ -68,7 +69,9 @@ bool sgs_never_ran(const sgs_block *block) {
 }
 
 void sgs_walk_open(bool tracks) {
-    is_tracking = sgs_is_replaying = tracks;
+    takes_course = sgs_option_u64("course", 0);
+    is_tracking = tracks;
+    sgs_is_replaying = tracks && !takes_course;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
     if (tracks) {
         sgs_blocks_split(sgs_is_selection);
@@ -159,7 +162,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP,
+        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP, false,
                       1U << (next != block->end));
     } else if (sgs_is_steered && block->ends_in_jump && !sgs_is_runners(block->last)) {
         sgs_note_switch(block, record, next);
@@ -191,7 +194,9 @@ uint64_t sgs_walk(const sgs_block *block, bool reaches) {
         memo *known = memo_of(block);
         const uint8_t *next =
             (const uint8_t *)record[block->words]; /* NOLINT(performance-no-int-to-ptr) */
-        if (is_tracking) {
+        if (takes_course) {
+            sgs_add_to_course(block, &known->selection, record);
+        } else if (is_tracking) {
             track(block, record, next, reaches);
         }
         if (reaches && !known->is_reached) {

@@ -85,7 +85,13 @@ void sgs_mark_varying(uint32_t address, uint64_t *slots) {
     }
 }
 
-/* Of a branch or an IT. */
+/* Or one of its kin. */
+static bool is_csel(uint32_t address) {
+    return sgs_guest_core()->set == SGS_A64 &&
+           (sgs_word_in_guest(address) & 0x3fe00800) == 0x1a800000;
+}
+
+/* Of a branch, an IT or a csel. */
 static sgs_relation relation_at(uint32_t address) {
     static const sgs_relation ARM[] = {SGS_EQUAL,   SGS_BELOW, SGS_NEGATIVE,   SGS_NO_RELATION,
                                        SGS_AT_MOST, SGS_LESS,  SGS_NO_GREATER, SGS_NO_RELATION};
@@ -95,7 +101,8 @@ static sgs_relation relation_at(uint32_t address) {
     case SGS_RISCV:
         return BITS(code, 1, 0) == 3 ? RISCV[BITS(code, 14, 13)] : SGS_EQUAL;
     case SGS_A64:
-        return code >> 24 == 0x54   ? ARM[BITS(code, 3, 1)]
+        return is_csel(address)     ? ARM[BITS(code, 15, 13)]
+               : code >> 24 == 0x54 ? ARM[BITS(code, 3, 1)]
                : BITS(code, 25, 25) ? SGS_NO_RELATION
                                     : SGS_EQUAL;
     default:
@@ -137,25 +144,39 @@ void sgs_show_operands(uint32_t previous, uint32_t address) {
 /* The last that was made to agree, or all zero. */
 static sgs_comparison_row agreed;
 
-/* The value that the index of a jump table had before it was forced into range. */
-static uint32_t old_index;
-static bool awaits_index;
+/* A change to a register, which a variable on the stack may be yet to follow. */
+static struct {
+    uint32_t old;
+    uint64_t value;
+    bool is_pending;
+} change;
 
 /* Of the two operands of a test that has failed, the index is the greater. */
 static void bring_index_into_range(const sgs_comparison *sides, const sgs_comparison_row *row) {
     const bool is_right = sides->right && (uint32_t)row->operands[1] > (uint32_t)row->operands[0];
-    const uint64_t zero = 0;
-    old_index = (uint32_t)row->operands[is_right];
-    awaits_index = true;
-    uc_reg_write(sgs_guest_engine(), is_right ? sides->right : sides->left, &zero);
+    change.old = (uint32_t)row->operands[is_right], change.value = 0, change.is_pending = true;
+    uc_reg_write(sgs_guest_engine(), is_right ? sides->right : sides->left, &change.value);
 }
 
-void sgs_agree_on_index(uint32_t address, size_t size) {
-    if (awaits_index && size >= sizeof old_index && address >= SGS_STACK &&
-        address < SGS_STACK_END && sgs_word_in_guest(address) == old_index) {
-        memset(sgs_guest_pointer(address), 0, size);
+void sgs_agree_on_stack(uint32_t address, size_t size) {
+    if (change.is_pending && size >= sizeof change.old && size <= sizeof change.value &&
+        address >= SGS_STACK && address < SGS_STACK_END &&
+        sgs_word_in_guest(address) == change.old) {
+        memcpy(sgs_guest_pointer(address), &change.value, size);
     }
-    awaits_index = false;
+    change.is_pending = false;
+}
+
+static void change_copy_on_offer(uint32_t csel, const sgs_comparison_row *old, int side) {
+    uc_engine *engine = sgs_guest_engine();
+    const uint32_t code = sgs_word_in_guest(csel);
+    const int names[] = {sgs_a64_register(BITS(code, 9, 5)), sgs_a64_register(BITS(code, 20, 16))};
+    for (size_t i = 0; i < 2; i++) {
+        if (sgs_is_clamped_copy(old, side, sgs_guest_register(engine, names[i]),
+                                sgs_guest_register(engine, names[!i]))) {
+            uc_reg_write(engine, names[i], &change.value);
+        }
+    }
 }
 
 void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_table) {
@@ -171,11 +192,18 @@ void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_ta
         bring_index_into_range(&sides, &row);
         return;
     }
+    const sgs_comparison_row old = row;
     const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
-    const int side = sgs_turning_value(&row, relation, !sides.right || with_zero);
+    const int side =
+        sgs_turning_value(&row, relation, !sides.right || with_zero, sgs_shuns_limit());
     if (side >= 0) {
-        const uint64_t value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
-        uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &value);
+        change.old = (uint32_t)old.operands[side];
+        change.value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
+        change.is_pending = sgs_distance_of(&old) > 1; /* Many variables hold 0 or 1. */
+        uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &change.value);
+        if (is_csel(address)) {
+            change_copy_on_offer(address, &old, side);
+        }
         agreed = row_now(at);
     }
 }

@@ -84,25 +84,36 @@ static uint16_t nonzero_bytes(uint64_t low, uint64_t high) {
     return (uint16_t)found;
 }
 
-static bool offers_pointer(const sgs_rule_step *selection) {
-    bool any = false;
-    for (uint64_t names = selection->number >> 8; names; names >>= 8) {
-        any |= sgs_guest_has(value_of((uint8_t)names), 1);
+static uint64_t single_bit_in(int name) {
+    const uint64_t value = value_of(name);
+    return value & (value - 1) ? 0 : value;
+}
+
+/* Sets the bit with the outcome, and returns the shadow of the condition. */
+static uint64_t find_condition(sgs_choice *choice, const uint64_t *slots) {
+    const sgs_rule_step *selection = choice->selection;
+    if (selection->size == SGS_BY_MASK) {
+        const uint64_t first = single_bit_in((int)(uint32_t)selection->number);
+        const uint64_t second = single_bit_in((int)(selection->number >> 32));
+        const bool is_second = first - 1 > second - 1; /* The lesser, unless that is 0. */
+        choice->bit = is_second ? second : first;
+        return slots[is_second ? selection->a : selection->b] & choice->bit;
     }
-    return any;
+    choice->bit = selection->number & -selection->number;
+    return slots[selection->a] & (selection->size == SGS_BY_BIT ? choice->bit : UINT64_MAX);
 }
 
 bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_secrets) {
     const sgs_rule_step *selection = choice->selection;
     const bool by_lanes = selection->size == SGS_BY_LANES;
-    const uint64_t offered = by_lanes ? 0 : slots[selection->b];
-    const uint64_t condition = slots[selection->a];
+    const bool by_bit = selection->size == SGS_BY_BIT;
+    const uint64_t condition = find_condition(choice, slots);
+    if (selection->size == SGS_BY_MASK && !choice->bit) {
+        return false;
+    }
     choice->marked_lanes =
         by_lanes ? nonzero_bytes(condition, slots[selection->b]) : -(condition != 0);
-    if (with_secrets) {
-        choice->has_run = true;
-        choice->has_met_secret |= !condition && offered & SGS_OFFERS_ANY;
-    }
+    choice->has_run |= with_secrets;
     /* A secret condition makes a secret, whatever the outcome. */
     if (with_secrets ? choice->sides == SGS_BOTH_SIDES || choice->marked_lanes == UINT16_MAX
                      : choice->has_run && !choice->sides) {
@@ -112,9 +123,10 @@ bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_sec
         (!sgs_is_detour() || choice->sides == SGS_BOTH_SIDES)) {
         return false;
     }
-    choice->offers_marked = !with_secrets && offered & SGS_OFFERS_ALL && !offers_pointer(selection);
-    choice->has_held =
-        selection->size == SGS_BY_FLAGS && holds((uint8_t)selection->number / 2, flags_now());
+    const bool by_flags = selection->size == SGS_BY_FLAGS;
+    choice->adds_marked = by_flags && selection->to && slots[selection->b];
+    choice->has_held = by_bit ? value_of(selection->to) & choice->bit
+                              : by_flags && holds(selection->number / 2, flags_now());
     return true;
 }
 
@@ -134,20 +146,14 @@ unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes)
     if (selection->size == SGS_BY_LANES) {
         return sides_of_lanes(selection, lanes);
     }
-    return 1U << (selection->size == SGS_BY_FLAGS
-                      ? choice->has_held
-                      : (value_of(selection->to) & selection->number) != 0);
+    const bool is_in_result = selection->size == SGS_BY_RESULT || selection->size == SGS_BY_MASK;
+    return 1U << (is_in_result ? (value_of(selection->to) & choice->bit) != 0 : choice->has_held);
 }
 
 /* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask. */
-static bool leaves_only_carry(const sgs_rule_step *selection) {
-    return selection->size == SGS_BY_FLAGS && selection->to &&
-           (uint32_t)(value_of(selection->to) + 1) <= 2;
-}
-
-bool sgs_is_clamp(const sgs_choice *choice) {
-    return choice->offers_marked && choice->has_run && !choice->has_met_secret &&
-           !leaves_only_carry(choice->selection);
+bool sgs_is_arithmetic(const sgs_choice *choice) {
+    return choice->adds_marked && choice->has_run &&
+           (uint32_t)(value_of(choice->selection->to) + 1) > 2;
 }
 
 /* What has been skipped since `end` has had no effect, so the block can go on from there. */
@@ -160,13 +166,15 @@ static void reverse_it_block(unsigned state, uint32_t end) {
     sgs_guest_divert(end);
 }
 
+static const sgs_rule_step *changed_source;
+
 void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool has_jumped) {
     const sgs_choice *choice = sgs_choice_at(address);
     const sgs_rule_step *selection = choice->selection;
     const uint32_t other = choice->jump != BRANCH ? 0
                            : has_jumped           ? end
                                                   : sgs_aim_of_branch(address);
-    if (choice->jump) {
+    if (choice->jump || (selection->size == SGS_BY_FLAGS && !selection->to)) {
         sgs_make_operands_agree(previous, address, other && sgs_switch_after(other));
     }
     if (choice->jump == BRANCH) {
@@ -179,13 +187,23 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
         }
         reverse_it_block(choice->jump, end);
     } else if (selection->size == SGS_BY_FLAGS) {
-        const uint64_t flags = reversed((uint8_t)selection->number / 2, flags_now());
+        const uint64_t flags = reversed(selection->number / 2, flags_now());
         set(flags_register(), flags << FLAGS_SHIFT);
     } else if (selection->size == SGS_BY_LANES) {
         uint64_t halves[2] = {0};
         memset(halves, sgs_wanted_side() ? 0xff : 0, selection->number);
         uc_reg_write(sgs_guest_engine(), selection->to, halves);
-    } else {
+    } else if (selection->size == SGS_BY_BIT) {
         set(selection->to, value_of(selection->to) ^ selection->number);
+        changed_source = selection->b ? selection : NULL;
+    } else {
+        set(selection->to, value_of(selection->to) ^ choice->bit);
+    }
+}
+
+void sgs_restore_source(void) {
+    if (changed_source) {
+        set(changed_source->to, value_of(changed_source->to) ^ changed_source->number);
+        changed_source = NULL;
     }
 }

@@ -152,9 +152,9 @@ static bool is_jump(const sgs_choice *choice) {
 }
 
 static sgs_chooser chooser_of(const sgs_choice *choice) {
-    return is_jump(choice)                   ? SGS_JUMP
-           : choice->sides == SGS_BOTH_SIDES ? SGS_KNOWN_SELECTION
-                                             : SGS_SELECTION;
+    return is_jump(choice)                           ? SGS_JUMP
+           : choice->selection->size == SGS_BY_LANES ? SGS_LANES
+                                                     : SGS_SELECTION;
 }
 
 static uint8_t learn(size_t site) {
@@ -184,12 +184,13 @@ static uint8_t learn(size_t site) {
 static bool is_new_block, has_just_turned;
 
 static bool turns_before_running(const sgs_choice *choice) {
-    return choice->selection && choice->selection->size == SGS_BY_FLAGS;
+    return choice->selection &&
+           (choice->selection->size == SGS_BY_FLAGS || choice->selection->size == SGS_BY_BIT);
 }
 
 static void on_access_after_turn(uint32_t address, size_t size) {
     replay.on_access = NULL;
-    sgs_agree_on_index(address, size);
+    sgs_agree_on_stack(address, size);
 }
 
 static void enter_detour(bool jumps) {
@@ -236,6 +237,7 @@ static void after_instruction(uint32_t next) {
     const unsigned wanted = wanted_after;
     const bool was_new_block = is_new_block;
     wanted_after = 0;
+    sgs_restore_source();
     if (has_jumped && sgs_is_stepping) {
         sgs_note_stack_depth();
     }
@@ -263,9 +265,10 @@ static void after_instruction(uint32_t next) {
         sgs_note_untaken_side(reported(here));
     }
     /* A second test of a forced value is no second half of its comparison. */
-    if (wanted & SIDE_STEERED && !sgs_is_clamp(choice) &&
+    if (wanted & SIDE_STEERED && !sgs_is_arithmetic(choice) &&
         (was_new_block || !sgs_repeats_forced_comparison(previous, here))) {
         sgs_note_side(reported(here), sgs_calls_depth(), chooser_of(choice),
+                      !is_jump(choice) && choice->sides == SGS_BOTH_SIDES,
                       sgs_sides_of(choice, has_jumped, choice->marked_lanes));
     }
     if (!turns_before_running(choice)) {

@@ -1,6 +1,7 @@
 """Finds the back ends of a target that picks one at run time, by showing it other CPUs."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sigscope.audit.taint import features
 from sigscope.audit.taint.code import CodeSet, Stretch
@@ -8,6 +9,7 @@ from sigscope.audit.taint.features import Hiding
 from sigscope.audit.taint.search import LONG_MESSAGE
 from sigscope.audit.taint.tracker import Setting, Tracker
 from sigscope.audit.trials import messages, usual_trial
+from sigscope.host.tools import in_parallel
 from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.platform import named
 
@@ -18,8 +20,8 @@ class _Glimpse:
     name: str | None = None
     asked_cpu: bool = False
     fault: str | None = None
-    costs: tuple[int, ...] = ()
-    """The instructions of each call but the first, which may be the one to ask the CPU."""
+    courses: tuple[int, ...] = ()
+    """See runner/modes/track/course.h. The first trial is left out, as it may ask the CPU."""
 
 
 @dataclass
@@ -37,21 +39,32 @@ def _glimpse(setting: Setting, hiding: Hiding, *, long: bool) -> _Glimpse:
     usual = usual_trial(setting.case)
     trial = replace(usual, length=LONG_MESSAGE, family="length") if long else usual
     try:
-        with Tracker(replace(setting, hiding=hiding), tracks=False) as tracker:
+        with Tracker(replace(setting, hiding=hiding), tracks=True, course=1) as tracker:
             outcomes = list(tracker.run([usual, usual, trial] if long else [usual, usual]))
             tracker.finish()
     except TargetFault as fault:
         return _Glimpse(fault=fault.detail)
     code = frozenset(each for outcome in outcomes for each in outcome.reached.get(0, ()))
     name = next((event["name"] for event in named(tracker.events, "backend")), None)
-    costs = tuple(each.instructions for each in outcomes[1:])
-    return _Glimpse(code, name, bool(named(tracker.events, "asked_cpu")), costs=costs)
+    courses = tuple(each["digest"] for each in named(tracker.events, "course") if each["trial"])
+    return _Glimpse(code, name, bool(named(tracker.events, "asked_cpu")), courses=courses)
+
+
+def _other_cpus(ladder: Hiding) -> list[Hiding]:
+    rungs = (ladder[: rung + 1] for rung in range(len(ladder)))
+    # A CPU may lack an old feature and have a newer one.
+    singles = ((name,) for name in (*ladder, *features.MODELS))
+    unlike: dict[tuple[str, ...], Hiding] = {}
+    for hiding in (*rungs, *singles):
+        unlike.setdefault(tuple(features.disguise_arguments(hiding)), hiding)
+    return list(unlike.values())
 
 
 def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
     """The first is the one that this CPU picks. Each other runs new code, or known code anew.
 
-    A fallback may give all its data to the loop that otherwise only ends a public buffer.
+    A fallback may give all its data to the loop that otherwise only ends a public buffer, and a
+    feature may pick nothing but a buffer.
     """
     artifact = setting.policy.artifact
     if artifact.plan.core:
@@ -75,32 +88,25 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
         return found
     ladder, seen = tuple(features.present()), CodeSet(first.code)
     faults: set[str] = set()
-    costs, is_steady = (
-        {first.costs},
-        _glimpse(setting, first_hiding, long=long).costs == first.costs,
-    )
-
-    def consider(hiding: Hiding) -> None:
-        glimpse = _glimpse(setting, hiding, long=long)
+    courses = {first.courses}
+    is_steady = _glimpse(setting, first_hiding, long=long).courses in courses
+    others = _other_cpus(ladder)
+    for hiding, glimpse in zip(
+        others, in_parallel(partial(_glimpse, setting, long=long), others), strict=True
+    ):
         is_new = any(seen.missing(glimpse.code))
         if glimpse.fault:
             if glimpse.fault not in faults:
                 found.gaps.append(f"a run {features.described(hiding)}, where {glimpse.fault}")
             faults.add(glimpse.fault)
-        elif is_new or (is_steady and glimpse.costs not in costs):
+        elif is_new or (is_steady and glimpse.courses not in courses):
             found.repeating |= set() if is_new else {hiding}
-            costs.add(glimpse.costs)
+            courses.add(glimpse.courses)
             seen.add(glimpse.code)
             name = glimpse.name or plain_name
             longer = f"{name} {features.described(hiding)}"
             names = (name, longer, f"{longer} alone")
             found.names[hiding] = next(each for each in names if each not in found.names.values())
-
-    for rung in range(len(ladder)):
-        consider(ladder[: rung + 1])
-    # A CPU may lack an old feature and have a newer one.
-    for name in (*ladder[1:], *features.MODELS):
-        consider((name,))
     if len(found.names) > 1:
         found.gaps += [
             f"any back end for {name}, which this CPU lacks"

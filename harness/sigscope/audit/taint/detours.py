@@ -67,6 +67,11 @@ class Unexamined:
         self._untaken: list[str] = []
         self._loops: list[str] = []
 
+    def add(self, other: "Unexamined") -> None:
+        self._cut_short += other._cut_short
+        self._untaken += other._untaken
+        self._loops += other._loops
+
     def add_cut_short(self, ended: Iterable[Detour]) -> None:
         self._cut_short += [each.branch.place for each in ended if not each.is_finished]
 

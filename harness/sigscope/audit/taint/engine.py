@@ -49,9 +49,15 @@ class TaintEngine(Engine):
         finally:
             if platform is NATIVE and not policy.options.replay:
                 _add_second_opinion(policy, cases, studies)
+            shown = {
+                n: each
+                for n, each in enumerate(studies)
+                if not _tells_nothing_new(each, studies[:n])
+            }
             for number, study in enumerate(studies):
-                if _tells_nothing_new(study, studies[:number]):
-                    continue
+                if number not in shown:
+                    studies[0].take_over(study)
+            for number, study in shown.items():
                 study.evidence.sightings += study.forced_sightings
                 study.evidence.explain = partial(_explain, study, cases, number)
                 if study.evidence.finished:

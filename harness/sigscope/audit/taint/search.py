@@ -38,6 +38,7 @@ _ROUNDS_SHARE = _FOLLOWING_SHARE / 8
 _CHEAP_TO_TRACK = 20_000_000
 # What the tracker spends on starting a call, in instructions that it could have tracked.
 _CALL_OVERHEAD = 2000
+_TRIAL_OVERHEAD = 10_000
 _WORK_FOR_NO_INPUT = 1 / 8
 _FIRST_FRESH_SEED = 1 << 20
 # A call is taken never to return after this many times the usual, and this many instructions more.
@@ -98,6 +99,7 @@ class _Search:
         self._reached = CodeSet()
         self._given_up: set[Family] = set()
         self._spent = self._cost = self._call_cost = self._seeds = 0
+        self._for_known_code = int(_TRACKED_SHARE * work)
 
     def _note(self, outcome: Outcome, *, always: bool) -> None:
         trial = outcome.trial
@@ -108,12 +110,19 @@ class _Search:
         for call, code in (outcome.reached or {0: []}).items():
             new = self._reached.new_starts(code)
             self._reached.add(new)
-            if new or always:
+            if new or always or self._pays_for(outcome):
                 history = [*self._history, replace(trial, calls=call + 1)]
                 is_dear = bool(self._history) and outcome.instructions > _CHEAP_TO_TRACK
                 is_spare = is_dear and not new and not self._setting.policy.options.run.runs
                 self.found.leads.append(Lead(trial.only(call), new, history, is_spare))
         self._history.append(trial)
+
+    def _pays_for(self, outcome: Outcome) -> bool:
+        """Known code may meet a secret that only this input's index or length picks."""
+        cost = outcome.instructions + _TRIAL_OVERHEAD
+        is_paid = outcome.trial.calls == 1 and cost <= self._for_known_code
+        self._for_known_code -= cost * is_paid
+        return is_paid
 
     def _give_up(self, trial: Trial, what: str) -> None:
         self.found.mishaps.append((trial.family, f"with {described(trial)}, {what}"))
@@ -186,12 +195,17 @@ class _Search:
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
 
-    def _try_extremes(self) -> None:
-        sizes = self._sizes()
-        for byte in (b"\0", b"\xff"):
-            if self._may_try_content():
-                given = {name: byte * size for name, size in sizes.items()}
-                self._run(replace(self._fresh("content"), given=given))
+    def _try_filled_with(self, byte: int) -> None:
+        if self._may_try_content():
+            given = {name: bytes([byte]) * size for name, size in self._sizes().items()}
+            self._run(replace(self._fresh("content"), given=given))
+
+    def _try_each_byte_and_length(self) -> None:
+        """They are of use only if they are tracked."""
+        for value in range(1, 256):
+            if self._cost + _TRIAL_OVERHEAD <= self._for_known_code:
+                self._try_filled_with(value)
+                self._try_lengths([value])
 
     def _try_magic_values(self) -> None:
         """Each patch that opens new code is built on in its turn, for comparisons in a row."""
@@ -258,7 +272,8 @@ class _Search:
         )
         self.found.for_rounds = self._trackable(_ROUNDS_SHARE)
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
-        self._try_extremes()
+        for byte in (0, 0xFF):
+            self._try_filled_with(byte)
         self._try_magic_values()
         self._try_lengths(_LENGTHS)
         for length in (self._setting.case.message_bytes, LONG_MESSAGE):
@@ -266,6 +281,7 @@ class _Search:
         # A 32-bit core may test the end of a 64-bit range only for lengths past its start.
         if (core := self._setting.policy.artifact.plan.core) and core.word_bytes == 4:
             self._try_magic_lengths(self._longest - _LENGTH_STEP)
+        self._try_each_byte_and_length()
         self._spent //= self._allowance.odd_inputs
         costs = [each.instructions for each in usual]
         self._work *= self._need(costs)

@@ -106,6 +106,12 @@ class Study:
         every = (*self.evidence.sightings, *self.forced_sightings)
         return {(each.kind, each.place, each.forced, repr(each.stack)) for each in every}
 
+    def take_over(self, other: "Study") -> None:
+        """What a study that gets no row has left unexamined, or taken on trust."""
+        self.gaps += other.gaps
+        self.unexamined.add(other.unexamined)
+        self.evidence.declassifications += other.evidence.declassifications
+
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
     ) -> None:

@@ -53,6 +53,8 @@ class Finding(Frame):
     """Such as "with an invalid ciphertext", unless valid input shows it too."""
     forced: bool = False
     """It was seen on a side of a branch that no input took."""
+    early_exit: str | None = None
+    """A routine such as memcmp that the line calls, which stops at a byte that it looks for."""
     stack: list[Frame] = []
     """The callers, innermost first."""
     callers: list[str] = []
@@ -60,7 +62,7 @@ class Finding(Frame):
     paths: list[str] = []
     """A digest of each chain of calls that leads here, which outlasts edits to other lines."""
     uncovered_by_rule: bool = False
-    """The line has a rule, which does not cover these callers."""
+    """The line has a rule, which does not cover these callers or this early exit."""
     origins: list[str] = []
     """Where the secret came from."""
     witness: Witness | None = None

@@ -13,14 +13,15 @@ _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _CALL_IN_ASSEMBLY = re.compile(
     r"(?:\b|\\[nt])(?:blx?|call|jal)(?:\.w)?(?:\s|\\t)+(?:\w+,\s*)?(\w+)"
 )
-_COPYING = (
-    *("memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen", "strcmp", "explicit_bzero"),
+COPYING = (
+    *("memcpy", "memmove", "memset"),
     *(
         f"__aeabi_{stem}{alignment}"
         for stem in ("memcpy", "memmove", "memset", "memclr")
         for alignment in ("", "4", "8")
     ),
 )
+_ON_BUFFERS = (*COPYING, "memcmp", "bcmp", "strlen", "strcmp", "explicit_bzero")
 
 
 def _assembly_called_from_c(plan: BuildPlan) -> set[str]:
@@ -41,7 +42,7 @@ def guarded_functions(artifact: Artifact, *, copies: bool) -> dict[int, str]:
     """With `copies`, a fault in memcpy or its kin can be shown at the line that called it."""
     binding = artifact.plan.binding
     # The entry alone would not do, as it saves some registers itself. But the API may be inlined.
-    names = {"sigscope_call", *binding.functions, binding.setup, *(_COPYING if copies else ())}
+    names = {"sigscope_call", *binding.functions, binding.setup, *(_ON_BUFFERS if copies else ())}
     names |= _assembly_called_from_c(artifact.plan)
     symbols = (each for each in function_symbols(artifact.path) if not each.is_label)
     # A name goes into an event as it is.

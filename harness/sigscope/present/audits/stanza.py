@@ -38,6 +38,7 @@ def _table(of_targets: Mapping[str, Sequence[Finding]]) -> str:
     named = named if len(callers) > 1 or any(each.uncovered_by_rule for each in findings) else []
     kinds = json.dumps(sorted({each.kind for each in findings}))
     limits = [f"kinds = {kinds}"]
+    limits += ["early_exit = true"] if any(each.early_exit for each in findings) else []
     limits += ["only_if_forced = true"] if all(each.forced for each in findings) else []
     return "\n".join(["[[audit.allow_line]]", *anchor, *named, *limits, 'reason = ""'])
 

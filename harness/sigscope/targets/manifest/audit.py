@@ -150,6 +150,8 @@ class AllowLine(Rule):
     kinds: Annotated[list[LineKind], Field(min_length=1)] = ["branch"]
     only_if_forced: bool = False
     """It covers the line only on a side that taint forced, and that no input can take."""
+    early_exit: bool = False
+    """It covers where a routine such as memcmp stops, too."""
     op: AuditedOp | None = None
 
     @model_validator(mode="after")
@@ -167,7 +169,8 @@ class AllowLine(Rule):
         place = f"`{self.text}` in {self.function}" if self.text else f"{self.file}:{lines}"
         functions = dict.fromkeys(each.partition(": ")[0] for each in self.callers)
         callers = f", called from {' or '.join(functions)}" if functions else ""
-        return f"{' or '.join(self.kinds)} at {place}{callers}{_during(self.op)}"
+        kinds = " or ".join([*self.kinds, *["early exit"] * self.early_exit])
+        return f"{kinds} at {place}{callers}{_during(self.op)}"
 
 
 class SkipOperation(Rule):

@@ -1,7 +1,6 @@
 """The probe "track" on an emulated core. harness/runner/modes/track_core is the other end."""
 
 import os
-import re
 import struct
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from sigscope.builders.artifact import Artifact
 from sigscope.builders.locations import function_symbols
 from sigscope.model.cores import Core
 from sigscope.model.options import Limits
+from sigscope.platforms.emulator.guards import COPYING
 from sigscope.platforms.emulator.reach import unreached
 from sigscope.platforms.emulator.tally import first_own_address
 from sigscope.platforms.emulator.tracking.lifter import lifter_for
@@ -22,7 +22,6 @@ from sigscope.platforms.native import run_program
 from sigscope.platforms.platform import Channel, Event, Load, Probe
 
 _STRETCH = struct.Struct("=2Q")
-_COPYING = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?")
 _IT_BLOCKS = (
     "IT blocks that a secret steers and that hold only instructions of one cycle, since they take "
     "the same time either way"
@@ -50,7 +49,7 @@ def _arguments(core: Core, artifact: Artifact) -> dict[str, object]:
         "copying": [
             f"{each.address}:{each.size}"
             for each in function_symbols(artifact.path)
-            if _COPYING.fullmatch(each.name)
+            if each.name in COPYING
         ],
     }
 

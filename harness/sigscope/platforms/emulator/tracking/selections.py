@@ -1,10 +1,9 @@
 """Instructions that choose without a branch. harness/runner/modes/track_core/sides.h forces them.
 
-They do the work of x86-64's cmov, setcc and sbb. Their step changes no shadow.
+They do the work of those in x86-64's modes/track/selections.h. Their step changes no shadow.
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
@@ -21,6 +20,10 @@ _NOT_EQUAL, _CARRY_SET, _ALWAYS = 1, 2, 14
 _TESTS_ITS_RESULT = ("subs", "adds", "ands", "bics", "orrs", "eors")
 _A64_SELECTION = re.compile(r"f?csel|cs?(inc|inv|neg)|csetm?")
 _A64_LANE_TEST = re.compile(r"f?cm(eq|ge|gt|hi|hs|le|lt|tst)|facg[et]")
+_SHIFT = re.compile(r"(?:c\.)?(lsr|asr|srli|srai)s?")
+_SHIFTED_OPERAND = re.compile(r"(lsr|asr) #(\w+)")
+_MASKING = re.compile(r"(c\.)?(and|bic)[si]?")
+_SIGN_BITS = (7, 15, 31, 63)
 _BYTES_OF_LETTER = {"b": 1, "h": 2, "s": 4, "d": 8}
 
 
@@ -31,13 +34,8 @@ class _Way(IntEnum):
     BY_FLAGS = 1
     BY_RESULT = 2
     BY_LANES = 3
-
-
-class _Offers(IntEnum):
-    """As in replay.h."""
-
-    ANY = 1
-    ALL = 2
+    BY_BIT = 4
+    BY_MASK = 5
 
 
 def may_start_idiom(instruction: Decoded) -> bool:
@@ -50,17 +48,6 @@ def _words(instruction: Decoded) -> list[str]:
 
 def _cells(language: Language, words: Iterable[str]) -> list[RegisterCell]:
     return [cell for word in words for cell in language.cells_of(word)]
-
-
-def _if_marked(effects: Effects, registers: Iterable[str], number: int) -> Node:
-    shadows = (effects.now(cell).shadow for cell in _cells(effects.language, registers))
-    return effects.graph.with_number(Opcode.ANY, effects.graph.union(shadows), number)
-
-
-def _packed_names(language: Language, registers: Iterable[str]) -> int:
-    """For the bytes of a step's number after the lowest."""
-    names = dict.fromkeys(cell.unicorn for cell in _cells(language, registers) if cell.is_general)
-    return int.from_bytes(bytes([0, *names][:8]), "little")
 
 
 def _zero_if_skipped(group: Sequence[Decoded], earlier: Sequence[Decoded]) -> str:
@@ -88,34 +75,90 @@ def add_it_block(
     earlier: Sequence[Decoded],
 ) -> None:
     """The first of the group decides for the rest, which take a cycle each."""
-    graph, block = effects.graph, [_words(each) for each in group[1:]]
-    writes, sources = Counter(words[0] for words in block), defaultdict[str, list[str]](list)
-    for result, *others in block:
-        # What is written twice may lose its old value on either side.
-        sources[result] += others if writes[result] > 1 else [result, *others]
     cleared = effects.language.cells_of(_zero_if_skipped(group, earlier))
-    for_all = graph.constant(0 if cleared else _Offers.ALL)
-    for registers in sources.values():
-        for_all = graph.apply(Opcode.AND, for_all, _if_marked(effects, registers, _Offers.ALL))
-    for_any = _if_marked(effects, (word for words in block for word in words), _Offers.ANY)
-    offered, register = graph.union((for_any, for_all)), cleared[0].unicorn if cleared else 0
-    names = _packed_names(effects.language, (word for each in sources.values() for word in each))
-    program.select(condition, offered, way=_Way.BY_SKIPPING, register=register, number=names)
+    register = cleared[0].unicorn if cleared else 0
+    program.select(condition, effects.graph.constant(0), way=_Way.BY_SKIPPING, register=register)
 
 
-def _by_flags(
-    language: Language, condition: int, sources: Sequence[str], offers: int, total: str = ""
-) -> list[bytes]:
+def _by_flags(language: Language, condition: int, sum_: Sequence[str] = ()) -> list[bytes]:
+    """`sum_` has the operands of an adc or the like."""
     effects = Effects(language)
-    program, flags = Program(effects.graph), _cells(language, flags_of_condition(condition))
+    program = Program(effects.graph)
+
+    def shadow_of(names: Iterable[str]) -> Node:
+        return effects.graph.union(effects.before(cell).shadow for cell in _cells(language, names))
+
     program.select(
-        effects.graph.union(effects.before(cell).shadow for cell in flags),
-        _if_marked(effects, sources, offers),
+        shadow_of(flags_of_condition(condition)),
+        shadow_of(sum_[1:] if len(sum_) > 2 else sum_),
         way=_Way.BY_FLAGS,
-        register=next((cell.unicorn for cell in language.cells_of(total)), 0),
-        number=condition | (0 if total else _packed_names(language, sources)),
+        register=next((cell.unicorn for cell in _cells(language, sum_[:1])), 0),
+        number=condition,
     )
     return program.steps
+
+
+def _number_in(word: str) -> int:
+    """0 unless it is an immediate."""
+    return int(word.lstrip("#"), 16) if re.fullmatch(r"#?0x[0-9a-f]+", word) else 0
+
+
+def _sign_bits(shift: str, count: str, source: str) -> tuple[str, int] | None:
+    if (bit := _number_in(count)) not in _SIGN_BITS:
+        return None
+    width = 64 if source.startswith("x") else 32
+    return source, (1 << width) - (1 << bit) if shift in ("asr", "srai") else 1 << bit
+
+
+def _bits_left_by(instruction: Decoded) -> tuple[str, int] | None:
+    """A source, and its bits that make a truth value. Any after the first copy a sign."""
+    mnemonic, words = instruction.mnemonic, _words(instruction)
+    if len(words) < 2:
+        return None
+    if shifted := _SHIFTED_OPERAND.fullmatch(words[-1].lower()):
+        # The other operand would change with it.
+        return None if words[-2] in words[1:-2] else _sign_bits(shifted[1], shifted[2], words[-2])
+    if shift := _SHIFT.fullmatch(mnemonic):
+        return _sign_bits(shift[1], words[-1], words[-2])
+    if mnemonic in ("ubfx", "sbfx") and _number_in(words[-1]) == 1:
+        return words[1], 1 << _number_in(words[2])
+    if (
+        "and" in mnemonic
+        and _MASKING.fullmatch(mnemonic)
+        and _number_in(words[-1]).bit_count() == 1
+    ):
+        return words[-2], _number_in(words[-1])
+    return None
+
+
+def _by_bit(language: Language, instruction: Decoded, source: str, bits: int) -> list[bytes]:
+    written = _cells(
+        language, [] if instruction.mnemonic in COMPARISONS else _words(instruction)[:1]
+    )
+    return [
+        step(
+            Opcode.SELECT,
+            size=_Way.BY_BIT,
+            to=cell.unicorn,
+            a=cell.slot,
+            b=int(cell not in written),
+            number=bits,
+        )
+        for cell in language.cells_of(source)
+        if cell.is_general
+    ]
+
+
+def _by_mask(language: Language, words: Sequence[str]) -> list[bytes]:
+    """Thumb keeps many a mask in a register, as does any code for `1 & ~x`."""
+    cells = [cell for cell in _cells(language, (words[0], *words[-2:])) if cell.is_general]
+    if len(cells) != 3 or len(words) > 3:
+        return []
+    result, a, b = cells
+    names = a.unicorn | b.unicorn << 32
+    return [
+        step(Opcode.SELECT, size=_Way.BY_MASK, to=result.unicorn, a=a.slot, b=b.slot, number=names)
+    ]
 
 
 def _by_result(language: Language, instruction: Decoded, bit: int) -> list[bytes]:
@@ -145,22 +188,25 @@ def _tests_for_zero(count: Decoded, later: Iterable[Decoded]) -> bool:
 
 
 def with_selection(
-    steps: list[bytes], kind: InstructionSet, instruction: Decoded, later: Iterable[Decoded]
+    steps: list[bytes],
+    kind: InstructionSet,
+    instruction: Decoded,
+    later: Iterable[Decoded],
 ) -> list[bytes]:
     """For the rule of an instruction outside an IT block."""
     language, mnemonic = language_of(kind), instruction.mnemonic
     if mnemonic.startswith(("adc", "sbc", "ngc")):
-        # A sum with a secret is secret whatever the carry, so that is no reason to force it.
-        words = _words(instruction)
-        sources = words if len(words) == 2 else words[1:]
-        return _by_flags(language, _CARRY_SET, sources, _Offers.ALL, words[0]) + steps
+        return _by_flags(language, _CARRY_SET, _words(instruction)) + steps
     if _A64_SELECTION.fullmatch(mnemonic) and (condition := instruction.code[1] >> 4) < _ALWAYS:
-        sources = _words(instruction)[1:]
-        return _by_flags(language, condition, sources, _Offers.ANY | _Offers.ALL) + steps
+        return _by_flags(language, condition) + steps
     if _A64_LANE_TEST.fullmatch(mnemonic):
         return steps + _by_lanes(language, instruction)
     if kind == "riscv" and mnemonic.startswith("slt"):
         return steps + _by_result(language, instruction, 1)
     if kind == "thumb" and mnemonic == "clz" and _tests_for_zero(instruction, later):
         return steps + _by_result(language, instruction, 32)
+    if left := _bits_left_by(instruction):
+        return _by_bit(language, instruction, *left) + steps
+    if kind != "riscv" and _MASKING.fullmatch(mnemonic):
+        return _by_mask(language, _words(instruction)) + steps
     return steps
