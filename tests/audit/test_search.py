@@ -25,6 +25,18 @@ RARE = r"""
 """
 
 
+def test_a_secret_that_one_byte_or_length_picks_in_known_code(tmp_path):
+    body = """
+        static volatile uint8_t slots[256];
+        slots[173] = secret[0];
+        if (input_bytes > 3) sink = table[slots[input[3]]]; /* LEAK: address */
+        sink = table[slots[(input_bytes + 100) % 256]]; /* LEAK: address */
+        slots[173] = 0;
+    """
+    folder = kernel(tmp_path, body)
+    assert found(kernel_outcome(folder, "taint", "--search", 0.2)) == planted(folder / "kernel.c")
+
+
 def test_rare_paths_are_found_and_replayed(tmp_path):
     folder = kernel(tmp_path / "a b", RARE)
     outcome = kernel_outcome(folder, "taint", "--search", 1)

@@ -97,6 +97,26 @@ def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
     assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
 
 
+def test_lanes_that_went_both_ways_are_forced_both_ways_in_each_round(tmp_path):
+    body = r"""
+        const uint32_t word = *(const volatile uint32_t *)input, square = word * word;
+        volatile uint32_t lanes[4] = {square, square + 1, square + 2, square + 3}, tags[4];
+        for (volatile int round = 0; round < 3; round++) {
+            volatile uint8_t pair[2] = {0, 0};
+            pair[1] = *(round == 2 ? secret : input);
+            unsigned signs;
+            for (int i = 0; i < 4; i++) tags[i] = lanes[i] ^ i % 2;
+            __asm__ volatile("movups (%1), %%xmm0; movups (%2), %%xmm1; pcmpeqd %%xmm1, %%xmm0;"
+                             "movmskps %%xmm0, %0" : "=r"(signs) : "r"(lanes), "r"(tags)
+                             : "memory", "xmm0", "xmm1");
+            sink = table[pair[signs / 15]]; /* LEAK: address */
+            sink = table[pair[(15 - signs) / 15]]; /* LEAK: address */
+        }
+    """
+    folder = kernel(tmp_path, body)
+    assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
+
+
 # Register 1 has no sign in any lane, register 2 holds secrets, and registers 3 and 4 are zero.
 UNDER_SIGNS = [
     "vpmaskmovd %ymm2, %ymm1, (%rdi)",
