@@ -45,13 +45,18 @@ static bool awaits_second_half(void) {
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
+/* Lanes that went both ways take two rounds at each meeting: all false, and all true. */
+static uint32_t rounds_in_meeting(const sgs_branch *first) {
+    return first->chooser == SGS_LANES && first->sides == SGS_BOTH_SIDES ? 2 : 1;
+}
+
 /* Returns how many rounds came before. */
-static uint32_t count_round(sgs_branch *first) {
-    const uint32_t round = sgs_meet_branch(first);
-    if (round >= first->rounds && (is_trying || !sgs_is_stepping)) {
-        first->rounds = round + 1;
+static uint32_t count_meeting(sgs_branch *first) {
+    const uint32_t more = rounds_in_meeting(first), before = more * sgs_meet_branch(first);
+    if (before + more > first->rounds && (is_trying || !sgs_is_stepping)) {
+        first->rounds = before + more;
     }
-    return round;
+    return before;
 }
 
 /* A try notes what lies in the new code that it has opened. Any other process notes all. */
@@ -87,7 +92,7 @@ void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, boo
         noted->is_known_choice |= chooser != SGS_JUMP && noted->sides == SGS_BOTH_SIDES;
         noted->is_direct |= detour || !sgs_marks_varying();
         if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
-            count_round(noted);
+            count_meeting(noted);
         }
     }
     for (sgs_way way = SGS_HOLD_UNTAKEN; is_jump && way <= SGS_HOLD_TAKEN; way++) {
@@ -227,12 +232,6 @@ static bool starts_detour(sgs_branch *met) {
     return is_scout ? try_other_side(met) : sgs_awaits_forcing(met) && force_other_side(met);
 }
 
-static bool turns_in_round(sgs_branch *first) {
-    const uint32_t round = count_round(first);
-    return starts_detour(first) ||
-           (round && starts_detour(sgs_later_round(first, round, is_scout)));
-}
-
 bool sgs_turns_at(uintptr_t instruction) {
     if (detour && instruction == detour->second_half && awaits_second_half()) {
         return turn_at_second_half();
@@ -241,9 +240,12 @@ bool sgs_turns_at(uintptr_t instruction) {
     if (!first || first->within != detour) {
         return false;
     }
-    /* Lanes that went both ways take two rounds at each meeting: all false, and all true. */
-    const bool is_twofold = first->chooser == SGS_LANES && first->sides == SGS_BOTH_SIDES;
-    return turns_in_round(first) || (is_twofold && turns_in_round(first));
+    const uint32_t before = count_meeting(first);
+    bool turns = starts_detour(first);
+    for (uint32_t round = before; !turns && round < before + rounds_in_meeting(first); round++) {
+        turns = round && starts_detour(sgs_later_round(first, round, is_scout));
+    }
+    return turns;
 }
 
 bool sgs_wanted_side(void) {
