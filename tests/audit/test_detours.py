@@ -569,6 +569,17 @@ def test_many_tests_of_a_counter_leave_tries_for_a_later_input(tmp_path):
 
 
 @pytest.mark.slow
+def test_many_selections_leave_tries_for_a_later_branch(tmp_path):
+    body = """
+        const volatile uint32_t word = *(const volatile uint32_t *)input, square = word * word;
+        const volatile int32_t two = 2, low = (int32_t)(square & 255) * two;
+    """
+    body += "sink = low >> 31; sink = square & 1;\n" * 300
+    body += "if (square == 54323) sink = table[secret[0]]; /* LEAK: address */"
+    folder = kernel(tmp_path, body)
+    assert found(kernel_outcome(folder, "taint", "--search", 0.001)) == planted(folder / "kernel.c")
+
+
 def test_a_pointer_that_is_forced_to_be_null_is_null(tmp_path):
     body = r"""
     static uint8_t arena[64], *volatile key = arena;

@@ -9,9 +9,9 @@ enum { COST_OF_A_COPY = 20000 };
 
 /* All copies of the process share it. */
 static struct {
-    /* By way, by whether they nest, took counters to find, and are known choices. So no kind
-     * starves, as a library's many counts of references would have it. */
-    size_t tries[SGS_WAYS][2][2][2];
+    /* By way, by whether they nest and took counters to find, and for jumps, selections and known
+     * choices. So no kind starves, as a library's many counts of references would have it. */
+    size_t tries[SGS_WAYS][2][2][3];
     size_t third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
@@ -27,7 +27,7 @@ bool sgs_is_hold(const sgs_branch *each) {
 
 static size_t *tries_like(const sgs_branch *each, sgs_way way) {
     return &spent->tries[way == SGS_HOLD_TAKEN ? SGS_HOLD_UNTAKEN : way][each->within != NULL]
-                        [each->needs_counters][each->is_known_choice];
+                        [each->needs_counters][(each->chooser != SGS_JUMP) + each->is_known_choice];
 }
 
 /* A jump that went both ways is held instead. */

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from sigscope.audit.taint.tracker import Outcome
 from sigscope.audit.trials import Trial
 from sigscope.builders.locations import finding_at
-from sigscope.model.results.audit import Frame
-from sigscope.model.units import some
+from sigscope.model.results.audit import AT_BRANCH, Frame
 from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.platform import Event, named
 
@@ -92,5 +91,4 @@ class Unexamined:
             ("a side that no input took, of", self._untaken),
             ("later rounds of a loop, for", self._loops),
         ):
-            if places:
-                yield f"{words} the branch at {some(places, most=1)}"
+            yield from (f"{words}{AT_BRANCH}{each}" for each in dict.fromkeys(places))

@@ -13,6 +13,8 @@ Verdict = Literal["pass", "leak", "inconclusive", "error", "unsettled"]
 """A timing run of the default audit is unsettled if it only lacked samples or quiet."""
 LineKind = Literal["branch", "address", "division", "float"]
 FindingKind = Literal[LineKind, "timing", "residue", "power"]
+AT_BRANCH = " the branch at "
+"""In a gap of coverage, before its place."""
 
 
 class Frame(Stored):

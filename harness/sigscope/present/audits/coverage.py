@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sigscope.model.results.audit import Audit, AuditCoverage
+from sigscope.model.results.audit import AT_BRANCH, Audit, AuditCoverage
 from sigscope.model.results.audit_power import PowerDetail
 from sigscope.model.results.file import Results
 from sigscope.model.units import some
@@ -83,7 +83,10 @@ def _unexamined(rows: Sequence[Audit], beyond: str) -> Iterator[str]:
     parts = [row.coverage for row in rows if row.coverage]
     if functions := [at.function or at.place for each in parts for at in each.unreached]:
         yield f"code that never ran, in {some(functions, _MOST_NAMED_FUNCTIONS)}"
-    yield from dict.fromkeys(gap for each in parts for gap in each.gaps)
+    places: dict[str, list[str]] = {}
+    for words, at, place in (gap.partition(AT_BRANCH) for each in parts for gap in each.gaps):
+        places.setdefault(words + at, []).append(place)
+    yield from (words + some(each, most=1) for words, each in places.items())
     tracked = [row.backend for row in rows if row.coverage and row.backend and not row.cell]
     for engine in dict.fromkeys(row.engine for row in rows if row.engine != "taint"):
         ran = {row.backend for row in rows if row.engine == engine}

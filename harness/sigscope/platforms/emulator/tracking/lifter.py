@@ -222,10 +222,7 @@ class Lifter:
                 if is_cut and selections.may_start_idiom(instruction):
                     return  # The next request starts here.
                 later = self._listing(address + at, ahead)
-                yield (
-                    address + at,
-                    selections.with_selection(steps, kind, instruction, later),
-                )
+                yield address + at, selections.with_selection(steps, kind, instruction, later)
                 earlier.append(instruction)
                 at += len(own)
                 continue

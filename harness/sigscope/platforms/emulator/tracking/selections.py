@@ -188,10 +188,7 @@ def _tests_for_zero(count: Decoded, later: Iterable[Decoded]) -> bool:
 
 
 def with_selection(
-    steps: list[bytes],
-    kind: InstructionSet,
-    instruction: Decoded,
-    later: Iterable[Decoded],
+    steps: list[bytes], kind: InstructionSet, instruction: Decoded, later: Iterable[Decoded]
 ) -> list[bytes]:
     """For the rule of an instruction outside an IT block."""
     language, mnemonic = language_of(kind), instruction.mnemonic
