@@ -580,6 +580,7 @@ def test_many_selections_leave_tries_for_a_later_branch(tmp_path):
     assert found(kernel_outcome(folder, "taint", "--search", 0.001)) == planted(folder / "kernel.c")
 
 
+@pytest.mark.slow
 def test_a_pointer_that_is_forced_to_be_null_is_null(tmp_path):
     body = r"""
     static uint8_t arena[64], *volatile key = arena;
