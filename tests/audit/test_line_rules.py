@@ -99,23 +99,48 @@ def test_a_second_caller_may_be_in_another_operation(toy):
     assert [row.verdict for row in audit_with("taint", folder, "--search", 0)] == ["leak"] * 2
 
 
-@pytest.mark.slow
+DIFFERING = """#define COMPARE memcmp
+#define DIFFERS(a) COMPARE(a, input, 32)
+int (*volatile compare)(const void *, const void *, size_t) = memcmp;
+"""
+
+
 @pytest.mark.parametrize(
-    "test", ["memcmp(secret, input, input_bytes)", "memcmp(secret, input, 32)", "DIFFERS(secret)"]
+    "test",
+    [
+        "DIFFERS(secret)",
+        *(
+            pytest.param(f"{name}(secret, input, 32)", marks=pytest.mark.slow)
+            for name in ("memcmp", "compare")
+        ),
+    ],
 )
 def test_a_rule_on_a_branch_hides_no_early_exit(test, tmp_path):
-    prelude, line = "#define DIFFERS(a) memcmp(a, input, input_bytes)", f"if ({test}) sink = 1;"
+    line = f"if ({test}) sink = 1;"
 
     def run(rules, status):
-        folder = kernel(tmp_path, line, prelude=prelude, manifest=rules)
+        folder = kernel(tmp_path, line, prelude=DIFFERING, manifest=rules)
         return sigscope("audit", folder, "--engine", "taint", "--search", 0, status=status).stdout
 
     said = run(f'{OWN_RULE}\ntext = "{line}"\nreason = "the result is public"', 1)
-    assert "memcmp shows where it stops" in " ".join(said.split())
+    assert "shows where it stops" in " ".join(said.split())
     stanza = re.search(r'(?ms)^# If a finding.*^reason = ""$', said)[0]
+    assert "callers =" not in stanza
     assert "branch or early exit at" in run(stanza.replace('reason = ""', 'reason = "so"'), 0)
 
 
+@pytest.mark.slow
+def test_an_early_exit_is_news_to_a_baseline(tmp_path):
+    line, earlier = "if (DIFFERS(secret)) sink = 1;", tmp_path / "earlier.json"
+    folder = kernel(tmp_path / "k", line, prelude="#define DIFFERS(a) (a[0] ^ input[0])")
+    command = ("audit", folder, "--engine", "taint", "--search", 0)
+    sigscope(*command, "--json", earlier, status=1)
+    sigscope(*command, "--baseline", earlier)
+    kernel(folder, line, prelude=DIFFERING)
+    sigscope(*command, "--baseline", earlier, status=1)
+
+
+@pytest.mark.slow
 def test_the_stanza_works_as_printed_and_a_baseline_fails_only_news(tmp_path):
     body = TWO_CALLS + 'sink = table[secret[2]] + "[b]\\\\"[0];\n' * 2
     folder, earlier = kernel(tmp_path / "k", body, prelude=HELPER), tmp_path / "earlier.json"

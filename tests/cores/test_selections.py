@@ -110,6 +110,10 @@ BITS = r"""
     sink = table[back[many != 0]]; /* LEAK: address */
     const uintptr_t apart = (uintptr_t)both[0] ^ (uintptr_t)both[1];
     sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & (intptr_t)(low >> 31)))]; /* LEAK: address */
+    const intptr_t is_zero = ((intptr_t)many - 1) >> 12;
+    sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & is_zero))]; /* LEAK: address */
+    picked = (uint8_t)((many - 1) >> 16);
+    sink = table[at[picked / 255]]; /* LEAK: address */
     uint32_t count = many;
     sink = table[three[count > 2 ? 2 : count]]; /* LEAK: address */
     count = one;
@@ -145,6 +149,23 @@ def test_single_bits_clamps_and_each_round_are_forced(core, cc, tmp_path):
     flags = (*(on(core) if core else ()), "--search", 0.002)
     rows = audit_with("taint", leaky, twin, *flags, cc=cc)
     assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
+
+
+# Lanes that were all forced at once would make it 7.
+LOOKED_UP = r"""
+    typedef uint32_t words __attribute__((vector_size(16)));
+    static const volatile words ids = {1003, 1007, 1011, 1015};
+    const volatile words matches = (words)(ids == square) & (words){1, 2, 3, 4};
+    const volatile uint8_t slots[8] = {0, 0, 0, byte};
+    sink = table[slots[matches[0] | matches[1] | matches[2] | matches[3]]]; /* LEAK: address */
+"""
+
+
+@pytest.mark.parametrize("core", [None, "aarch64"])
+def test_each_lane_is_forced_alone(core, tmp_path):
+    folder = kernel(tmp_path, VALUES + LOOKED_UP, prelude="#define HIDDEN secret")
+    [row] = audit_with("taint", folder, *(on(core) if core else ()), "--search", 0.0001)
+    assert found(row) == planted(folder / "kernel.c")
 
 
 # Each byte of v1 is between 16 and 63, but for the zeros that pad v2. The number is the lowest bit

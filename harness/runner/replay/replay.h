@@ -34,20 +34,23 @@ typedef enum {
 enum {
     /* In an IT block. Register `to`, if any, is 0 whenever the block is skipped. */
     SGS_BY_SKIPPING,
-    /* `number` is the condition. Register `to`, if any, gets a sum with a carry, and slot b shadows
-     * the other terms. */
+    /* `number` is the condition. Register `to`, if any, gets a sum with a carry. */
     SGS_BY_FLAGS,
     /* The outcome is the bit `number` of register `to`. */
     SGS_BY_RESULT,
-    /* The outcomes are `number` bytes of vector `to`. Slots a and b shadow its halves. */
+    /* The outcomes are in vector `to`, whose halves slots a and b shadow. The low half of `number`
+     * counts its bytes, and the high half its lanes. */
     SGS_BY_LANES,
-    /* The outcome is the lowest of the bits `number` of the source `to`. Unless b is 0, the result
-     * goes elsewhere. */
-    SGS_BY_BIT,
+    /* It leaves the bits `number` of the source `to`, as in trials/truth_bits.h. b has flags. */
+    SGS_BY_BITS,
     /* An `and` into register `to`, which chooses if a source holds a single bit. The halves of
      * `number` name the sources, and slots a and b shadow them. */
     SGS_BY_MASK,
 };
+/* For the first two, each byte of `number` after the lowest may name a register on offer. */
+/* Slot b says whether the shadow marks a value on offer: for any of its results, and for each. */
+enum { SGS_OFFERS_ANY = 1, SGS_OFFERS_ALL = 2 };
+enum { SGS_KEEPS_SOURCE = 1, SGS_IS_SIGNED = 2 };
 
 typedef struct {
     uint8_t code, size;

@@ -27,12 +27,12 @@ bool sgs_is_hold(const sgs_branch *each) {
 
 static size_t *tries_like(const sgs_branch *each, sgs_way way) {
     return &spent->tries[way == SGS_HOLD_TAKEN ? SGS_HOLD_UNTAKEN : way][each->within != NULL]
-                        [each->needs_counters][(each->chooser != SGS_JUMP) + each->is_known_choice];
+                        [each->needs_counters][(each->lanes != SGS_JUMP) + each->is_known_choice];
 }
 
 /* A jump that went both ways is held instead. */
 static bool may_turn(const sgs_branch *each) {
-    return each->sides != SGS_BOTH_SIDES || each->chooser != SGS_JUMP;
+    return each->sides != SGS_BOTH_SIDES || each->lanes != SGS_JUMP;
 }
 
 static bool is_rare_side(const sgs_branch *each) {

@@ -63,7 +63,7 @@ sgs_branch *sgs_note_variant(const sgs_branch *of, sgs_way way, uint32_t number)
                              .within = of->within,
                              .instruction = of->instruction,
                              .way = way,
-                             .chooser = of->chooser,
+                             .lanes = of->lanes,
                              .number = number,
                              .is_known_choice = of->is_known_choice});
 }

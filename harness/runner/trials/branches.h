@@ -21,8 +21,8 @@ typedef enum {
 
 enum { SGS_BOTH_SIDES = 3 };
 
-/* A selection chooses without a jump. That of a vector has an outcome for each of its lanes. */
-typedef enum { SGS_JUMP, SGS_SELECTION, SGS_LANES } sgs_chooser;
+/* A count of lanes. A selection chooses without a jump, and has one unless it is of vectors. */
+enum { SGS_JUMP = 0 };
 
 /* An instruction, with one chain of callers, and a way to take it. */
 typedef struct sgs_branch {
@@ -30,17 +30,19 @@ typedef struct sgs_branch {
     const struct sgs_branch *within; /* the branch whose detour met it, if no call does */
     struct sgs_branch *first_turn;   /* of a later turn, or the hold of a release */
     struct sgs_branch *turn;         /* of the branch that a hold is of */
+    struct sgs_branch *by_lane;      /* of a vector: the turn whose rounds each force one lane */
     struct sgs_branch *next_case;    /* of its table; a record with no aim heads them */
     uintptr_t instruction, second_half, aim;
     sgs_way way;
-    sgs_chooser chooser;
+    uint8_t lanes;
     uint32_t number;
     uint32_t rounds, latest_round; /* the most meetings in a call, and the last that was tried */
     uint64_t spent_on_rounds;      /* in instructions */
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
-    bool is_known_choice;          /* a selection that went both ways, in any calls or lanes */
+    bool is_known_choice; /* a selection that went both ways, in any calls or lanes */
+    bool is_by_lane;
     bool has_turned;               /* a hold or a release, at some meeting */
     uint8_t ending_holds;          /* as bits: those after which something else ended its loop */
     bool is_direct;                /* steered by more than a value that the search saw vary */

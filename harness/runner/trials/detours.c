@@ -45,9 +45,11 @@ static bool awaits_second_half(void) {
            detour_instructions <= SECOND_HALF_WITHIN;
 }
 
-/* Lanes that went both ways take two rounds at each meeting: all false, and all true. */
+/* Lanes that went both ways take two: all false, and all true. */
 static uint32_t rounds_in_meeting(const sgs_branch *first) {
-    return first->chooser == SGS_LANES && first->sides == SGS_BOTH_SIDES ? 2 : 1;
+    return first->is_by_lane                                    ? first->lanes
+           : first->lanes > 1 && first->sides == SGS_BOTH_SIDES ? 2
+                                                                : 1;
 }
 
 /* Returns how many rounds came before. */
@@ -64,9 +66,21 @@ static bool is_noting(void) {
     return detour ? is_trying && is_in_new_code && detour->opens_code : !is_trying;
 }
 
-void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, bool is_known,
+/* A look-up that finds one match is not like one that finds them all. */
+static void note_single_lanes(sgs_branch *all) {
+    sgs_branch *each = all->by_lane = sgs_note_variant(all, SGS_TURN, 0);
+    if (each) {
+        each->is_by_lane = each->is_known_choice = true;
+        each->sides = all->sides;
+        if (!sgs_is_stepping) {
+            count_meeting(each);
+        }
+    }
+}
+
+void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, bool is_known,
                    unsigned sides) {
-    bool is_jump = chooser == SGS_JUMP;
+    bool is_jump = lanes == SGS_JUMP;
     depth_of_steering = depth;
     if (detour && is_trying && awaits_second_half()) {
         detour->second_half = instruction;
@@ -83,16 +97,19 @@ void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, boo
             return;
         }
         is_jump &= !noted->sides;
-        if (detour && !noted->sides && chooser != SGS_JUMP) { /* It is too late to turn it now. */
+        if (detour && !noted->sides && lanes != SGS_JUMP) { /* It is too late to turn it now. */
             detour->has_deferred = true;
         }
-        noted->chooser = chooser;
+        noted->lanes = (uint8_t)lanes;
         noted->is_known_choice |= !noted->sides && is_known;
         noted->sides |= sides;
-        noted->is_known_choice |= chooser != SGS_JUMP && noted->sides == SGS_BOTH_SIDES;
+        noted->is_known_choice |= lanes != SGS_JUMP && noted->sides == SGS_BOTH_SIDES;
         noted->is_direct |= detour || !sgs_marks_varying();
         if (!sgs_is_stepping) { /* Or sgs_turns_at() will. */
             count_meeting(noted);
+        }
+        if (lanes > 1) {
+            note_single_lanes(noted);
         }
     }
     for (sgs_way way = SGS_HOLD_UNTAKEN; is_jump && way <= SGS_HOLD_TAKEN; way++) {
@@ -232,14 +249,7 @@ static bool starts_detour(sgs_branch *met) {
     return is_scout ? try_other_side(met) : sgs_awaits_forcing(met) && force_other_side(met);
 }
 
-bool sgs_turns_at(uintptr_t instruction) {
-    if (detour && instruction == detour->second_half && awaits_second_half()) {
-        return turn_at_second_half();
-    }
-    sgs_branch *first = sgs_branch_at(instruction, SGS_TURN);
-    if (!first || first->within != detour) {
-        return false;
-    }
+static bool turns_in_meeting(sgs_branch *first) {
     const uint32_t before = count_meeting(first);
     bool turns = starts_detour(first);
     for (uint32_t round = before; !turns && round < before + rounds_in_meeting(first); round++) {
@@ -248,13 +258,30 @@ bool sgs_turns_at(uintptr_t instruction) {
     return turns;
 }
 
-bool sgs_wanted_side(void) {
-    const unsigned sides = (detour->first_turn ? detour->first_turn : detour)->sides;
-    return sides == SGS_BOTH_SIDES ? detour->number % 2 : sides == 1;
+bool sgs_turns_at(uintptr_t instruction) {
+    if (detour && instruction == detour->second_half && awaits_second_half()) {
+        return turn_at_second_half();
+    }
+    sgs_branch *first = sgs_branch_at(instruction, SGS_TURN);
+    if (!first || first->within != detour) {
+        return false;
+    }
+    return turns_in_meeting(first) || (first->by_lane && turns_in_meeting(first->by_lane));
+}
+
+uint64_t sgs_wanted_lanes(void) {
+    enum { ALL_FALSE = 1, ALL_TRUE = 2 };
+    const sgs_branch *first = detour->first_turn ? detour->first_turn : detour;
+    if (first->is_by_lane) {
+        const uint64_t lane = (uint64_t)1 << detour->number % first->lanes;
+        return first->sides == ALL_TRUE ? ~lane : lane;
+    }
+    return -(uint64_t)(first->sides == SGS_BOTH_SIDES ? detour->number % 2
+                                                      : first->sides == ALL_FALSE);
 }
 
 bool sgs_shuns_limit(void) {
-    return sgs_is_hold(detour) || detour->chooser != SGS_JUMP;
+    return sgs_is_hold(detour) || detour->lanes != SGS_JUMP;
 }
 
 uintptr_t sgs_case_to_take(uintptr_t jump) {

@@ -37,7 +37,7 @@ void sgs_detours_open(bool splits_comparisons);
 /* After a conditional branch or a selection of the target's that the shadow steers. `depth` counts
  * the calls in progress, tail calls too. `sides` has bit 1 for a jump or a true lane, and bit 0 for
  * the opposite. A selection is known if tracked calls gave it both outcomes. */
-void sgs_note_side(uintptr_t instruction, size_t depth, sgs_chooser chooser, bool is_known,
+void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, bool is_known,
                    unsigned sides);
 /* The same for a jump through a table. */
 void sgs_note_cases(const sgs_jump_table *table, size_t depth);
@@ -47,8 +47,8 @@ bool sgs_awaits_result(size_t depth);
 void sgs_note_result(size_t depth, const uint64_t *result);
 /* After any conditional branch, while stepping. True in a copy that is to take the other side. */
 bool sgs_turns_at(uintptr_t instruction);
-/* In that copy: the outcome to give each lane of a vector. */
-bool sgs_wanted_side(void);
+/* In that copy: the outcomes to give a vector, with a bit for each lane. */
+uint64_t sgs_wanted_lanes(void);
 /* For sgs_turning_value(). A clamp makes the same of its limit on both sides, so of the detours at
  * one comparison, only the turn of a jump takes that. */
 bool sgs_shuns_limit(void);

@@ -5,10 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from sigscope.audit.evidence import Evidence
+from sigscope.builders import early_exits
+from sigscope.builders.compile import preprocess
 from sigscope.builders.locations import line_text
+from sigscope.builders.plan import BuildPlan
 from sigscope.host.store import digest
 from sigscope.model.anchors import bare_text, fits, same_text
 from sigscope.model.results.audit import Finding, Frame
+from sigscope.targets.finding import ASSEMBLY_SUFFIXES
 from sigscope.targets.manifest.audit import AllowLine
 
 _NO_CALLER = "sigscope"
@@ -66,8 +70,12 @@ def is_at(rule: AllowLine, finding: Finding) -> bool:
     return bool(rule.line and rule.line <= (finding.line or 0) <= (rule.last_line or rule.line))
 
 
+def _lacks_early_exit(rule: AllowLine, finding: Finding) -> bool:
+    return bool(finding.early_exit) and not rule.early_exit
+
+
 def _objection(rule: AllowLine, finding: Finding, at_rule: Sequence[Finding]) -> str | None:
-    if finding.early_exit and not rule.early_exit:
+    if _lacks_early_exit(rule, finding):
         return f"{finding.early_exit} shows where it stops, and its rule lacks `early_exit`"
     lines = {each.place for each in at_rule}
     if rule.text and len(lines) > rule.count:
@@ -87,6 +95,21 @@ def _objection(rule: AllowLine, finding: Finding, at_rule: Sequence[Finding]) ->
                 return None
             objection = f"{copies} calls have its caller's text, and its rule names {entries}"
     return objection
+
+
+def note_early_exits_in_macros(plan: BuildPlan, parts: Iterable[Evidence]) -> None:
+    branches = [each for part in parts for each in part.sightings if each.kind == "branch"]
+    files = {Path(at.file).name for each in branches for at in (each, *each.stack) if at.file}
+    units = (
+        unit
+        for unit in plan.units
+        if unit.source.name in files and unit.source.suffix not in ASSEMBLY_SUFFIXES
+    )
+    macros = early_exits.macros_in(
+        "".join(preprocess(plan.compiler, unit, "-dD") for unit in units)
+    )
+    for each in branches:
+        each.early_exit = each.early_exit or early_exits.on_line(each.text, macros)
 
 
 def sift(parts: Sequence[Evidence]) -> None:
@@ -122,7 +145,9 @@ def sift(parts: Sequence[Evidence]) -> None:
             named = {one for each in calls[key] for one in each if one[0] in names}
             update: dict[str, object] = {"callers": sorted(each for each, _ in named)}
             update["early_exit"] = exits.get(key)
-            update |= {"detail": objections[0], "uncovered_by_rule": True} if rules else {}
+            if rules:
+                lacks_callers = not any(_lacks_early_exit(each, finding) for each in rules.values())
+                update |= {"detail": objections[0], "uncovered_by_rule": lacks_callers}
             kept.setdefault((*key, call), finding.model_copy(update=update))
             paths[*key, call][path] = _path_digest(finding)
         for shown, finding in kept.items():

@@ -6,16 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from sigscope.builders import early_exits
 from sigscope.builders.prebuilt import users_name
 from sigscope.host import paths
 from sigscope.host.tools import require_tool, run_tool
-from sigscope.model.anchors import bare_text
 from sigscope.model.results.audit import Finding, FindingKind, Frame
 
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}(\.llvm\.\d+)?$|\[[0-9a-f]{12,16}\]")
@@ -206,20 +206,6 @@ def _arithmetic_in(passed_over: Iterable[Frame]) -> tuple[FindingKind, str] | No
     return "division", f"or here the routine {name}, whose time depends on its operands too"
 
 
-_SCANNING = (
-    r"(?:memcmp|bcmp|memchr|str(?:n?(?:case)?cmp|n?len|r?chr|n?cpy|cat)|std::(?:equal|mismatch))"
-)
-_SCANNING_ROUTINE = re.compile(rf"(?<![a-z]){_SCANNING}")
-_SCANNING_CALL = re.compile(rf"\b(?:__builtin_)?({_SCANNING})\s*\(")
-
-
-def _early_exit_in(passed_over: Iterable[Frame], text: str) -> str | None:
-    """A compiler may put the routine's branches on the very line that calls it."""
-    names = " ".join(each.function or "" for each in passed_over)
-    called = (each for each in _SCANNING_CALL.findall(text) if each in bare_text(text))
-    return next(chain(called, _SCANNING_ROUTINE.findall(names)), None)
-
-
 def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = None) -> Finding:
     first, *callers = users_frames(frames)
     passed_over = list(takewhile(lambda each: each is not first, frames))
@@ -227,7 +213,9 @@ def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = 
         kind, detail = _arithmetic_in(passed_over) or (kind, detail)
     text = line_text(first.file, first.line)
     place = first.model_dump(exclude={"column"})
-    early_exit = _early_exit_in(passed_over, text or "") if kind == "branch" else None
-    return Finding(
-        **place, kind=kind, text=text, detail=detail, early_exit=early_exit, stack=callers
-    )
+    finding = Finding(**place, kind=kind, text=text, detail=detail, stack=callers)
+    if kind == "branch":
+        finding.early_exit = early_exits.on_line(text) or early_exits.among(
+            each.function for each in passed_over
+        )
+    return finding

@@ -5,11 +5,14 @@
 #include "machine.h"
 #include "operands.h"
 #include "record.h"
+#include "truth_bits.h"
 #include "turning.h"
 #include "walk.h"
 
+#include <string.h>
+
 enum { CF = 0x1, PF = 0x4, ZF = 0x40, SF = 0x80, OF = 0x800 };
-enum { IF_CARRY = 2 };
+enum { IF_CARRY = 2, IF_EQUAL = 4 };
 
 /* Any other sum with a carry is part of a long addition. */
 static bool chooses_by_carry(const sgs_instruction *instruction) {
@@ -20,7 +23,7 @@ static bool chooses_by_carry(const sgs_instruction *instruction) {
             sgs_is_same_register(operands, operands + 1));
 }
 
-/* The bits of its operand that make a truth value, of which any further ones copy a sign. Or 0. */
+/* Of its operand, if they may make a truth value. Or 0. */
 static uint64_t bits_left_by(const sgs_instruction *instruction) {
     const ZydisMnemonic name = instruction->is.mnemonic;
     const ZydisDecodedOperand *operands = instruction->operands;
@@ -33,8 +36,7 @@ static uint64_t bits_left_by(const sgs_instruction *instruction) {
     if (!shifts) {
         return number & (number - 1) ? 0 : number;
     }
-    const bool reaches_sign = number == 7 || number == 15 || number == 31 || number == 63;
-    return reaches_sign ? (name == ZYDIS_MNEMONIC_SAR ? all : 1) << number & all : 0;
+    return number < operands[0].size ? all << number & all : 0;
 }
 
 bool sgs_is_selection(const sgs_instruction *instruction) {
@@ -50,11 +52,24 @@ static sgs_selection plan_bit(const sgs_instruction *instruction) {
     const bool is_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
     const ZydisRegister name = is_register ? operand->reg.value : ZYDIS_REGISTER_NONE;
     const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
+    const uint64_t bits = bits_left_by(instruction);
     return (sgs_selection){
         .word = (uint16_t)(is_register ? sgs_record_register(name) : sgs_record_contents(operand)),
         .offset = (uint16_t)(sgs_place_of(operand).offset - is_high),
-        .bit = (uint8_t)(__builtin_ctzll(bits_left_by(instruction)) + 8 * is_high),
+        .bits = bits << 8 * is_high,
+        .makes_mask = sgs_shift_makes_mask(instruction->is.mnemonic == ZYDIS_MNEMONIC_SAR,
+                                           (unsigned)__builtin_ctzll(bits)),
         .is_present = true};
+}
+
+static uint16_t record_offers(const ZydisDecodedOperand *operands) {
+    const int first = sgs_record_register(operands[0].reg.value);
+    if (operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        sgs_record_register(operands[1].reg.value);
+    } else {
+        sgs_record_contents(&operands[1]);
+    }
+    return (uint16_t)first;
 }
 
 sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
@@ -67,7 +82,13 @@ sgs_selection sgs_plan_selection(const sgs_instruction *instruction) {
     }
     const ZydisDecodedInstruction *is = &instruction->is;
     const uint8_t condition = chooses_by_carry(instruction) ? IF_CARRY : is->opcode & 15;
+    const bool may_clamp = is->meta.category == ZYDIS_CATEGORY_CMOV && (condition & ~1) != IF_EQUAL;
+    const bool is_wide = may_clamp && is->operand_width == 64;
+    const uint16_t offers = is_wide ? record_offers(instruction->operands) : 0;
     return (sgs_selection){.flags = is->cpu_flags->tested & SGS_FLAGS,
+                           .offers = offers,
+                           .may_clamp = may_clamp,
+                           .may_pick_pointer = is_wide,
                            .word = (uint16_t)sgs_record_condition(condition),
                            .condition = condition,
                            .is_present = true};
@@ -105,13 +126,19 @@ static uint64_t marked_lanes(const sgs_selection *selection, const sgs_block *bl
     if (selection->flags) {
         return -(uint64_t)((sgs_shadow->flags & selection->flags) != 0);
     }
-    if (!vectors->lanes) {
-        const uint8_t byte = shadow_at(selection->offset, selection->bit / 8, block->notes, record);
-        return -(uint64_t)(byte >> selection->bit % 8 & 1);
+    if (selection->bits) {
+        const unsigned bit = (unsigned)__builtin_ctzll(selection->bits);
+        return -(uint64_t)(shadow_at(selection->offset, bit / 8, block->notes, record) >> bit % 8 &
+                           1);
     }
     return vectors->obeys_signs
                ? sgs_lanes_with_marked_signs(vectors)
                : sgs_lanes_over(vectors, marked_bytes(block, record, vectors->bytes));
+}
+
+static bool leaves_number(const sgs_selection *selection, const uint64_t *record) {
+    return selection->bits &&
+           !sgs_bits_to_flip(record[selection->word], selection->bits, selection->makes_mask);
 }
 
 static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *record,
@@ -119,7 +146,8 @@ static unsigned outcomes_in(const sgs_selection *selection, const uint64_t *reco
     if (selection->of_vectors.lanes) {
         return sgs_outcomes_of_lanes(&selection->of_vectors, record, lanes);
     }
-    return lanes ? 1U << (record[selection->word] >> selection->bit & 1) : 0;
+    const bool is_true = record[selection->word] & (selection->bits ? selection->bits : 1);
+    return lanes && !leaves_number(selection, record) ? 1U << is_true : 0;
 }
 
 unsigned sgs_outcomes_of(const sgs_selection *selection, const uint64_t *record) {
@@ -128,22 +156,39 @@ unsigned sgs_outcomes_of(const sgs_selection *selection, const uint64_t *record)
 
 void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const uint64_t *record) {
     selection->has_run = true;
-    if (selection->outcomes != SGS_BOTH_SIDES) {
-        selection->outcomes |=
-            outcomes_in(selection, record, ~marked_lanes(selection, block, record));
+    selection->has_left_number |= leaves_number(selection, record);
+    const bool awaits_secret = selection->may_clamp && !selection->has_met_secret;
+    if (selection->has_left_number || (selection->outcomes == SGS_BOTH_SIDES && !awaits_secret)) {
+        return;
     }
+    const unsigned outcomes =
+        outcomes_in(selection, record, ~marked_lanes(selection, block, record));
+    selection->outcomes |= outcomes;
+    selection->has_met_secret |= awaits_secret && outcomes && marked_bytes(block, record, 0);
+}
+
+/* The lesser of two public counts, say, of which each has had its turn. To force it in some round
+ * would only overrun a buffer. */
+static bool is_known_clamp(const sgs_selection *selection, const sgs_block *block,
+                           const uint64_t *record) {
+    const uint64_t *offers = record + selection->offers;
+    const bool offers_pointer = selection->may_pick_pointer && (sgs_tracker_is_address(offers[0]) ||
+                                                                sgs_tracker_is_address(offers[1]));
+    return selection->may_clamp && selection->outcomes == SGS_BOTH_SIDES &&
+           !selection->has_met_secret && !offers_pointer && marked_bytes(block, record, 0);
 }
 
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
                          const uint64_t *record) {
     /* A secret condition makes a secret, whatever the outcome. */
-    if (selection->has_run && !selection->outcomes) {
+    if (selection->has_left_number || (selection->has_run && !selection->outcomes)) {
         return;
     }
+    const sgs_vector_selection *vectors = &selection->of_vectors;
     const unsigned steered = outcomes_in(selection, record, marked_lanes(selection, block, record));
-    if (steered) {
+    if (steered && !is_known_clamp(selection, block, record)) {
         sgs_note_side((uintptr_t)block->address, sgs_calls->depth,
-                      selection->of_vectors.lanes ? SGS_LANES : SGS_SELECTION,
+                      vectors->lanes ? vectors->bytes / vectors->element_bytes : 1,
                       selection->outcomes == SGS_BOTH_SIDES, steered);
     }
     if (sgs_is_detour() && selection->has_run &&
@@ -159,22 +204,23 @@ static bool holds(unsigned pair, uint64_t flags) {
     return outcomes[pair];
 }
 
-static void reverse_bit(void) {
+static void reverse_bits(const sgs_selection *selection) {
     sgs_instruction next;
     sgs_decode(&next, sgs_machine->next);
-    uint8_t *byte = sgs_destination_of(&next);
-    for (uint64_t bits = bits_left_by(&next); bits; bits >>= 8) {
-        *byte++ ^= (uint8_t)bits;
-    }
+    uint8_t *place = sgs_destination_of(&next);
+    uint64_t operand = 0;
+    memcpy(&operand, place, next.operands[0].size / 8U);
+    operand ^= sgs_bits_to_flip(operand, bits_left_by(&next), selection->makes_mask);
+    memcpy(place, &operand, next.operands[0].size / 8U);
 }
 
 void sgs_reverse_selection(const sgs_selection *selection, const uint8_t *start) {
     if (selection->of_vectors.lanes) {
-        sgs_force_lanes(&selection->of_vectors, sgs_wanted_side());
+        sgs_force_lanes(&selection->of_vectors, sgs_wanted_lanes());
         return;
     }
-    if (!selection->flags) {
-        reverse_bit();
+    if (selection->bits) {
+        reverse_bits(selection);
         return;
     }
     sgs_agree_with_move(start);

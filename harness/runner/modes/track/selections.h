@@ -1,21 +1,23 @@
 /* Instructions that choose and do not branch: cmov, setcc, the adc and sbb that add only a carry,
- * and the shifts and `and` that leave one bit of a value, as in `x < 0`. A public condition may
- * pick a secret so, or a pointer to one. Each starts a block, so that a detour can give it the
- * outcome that no input did. So do those on vectors. */
+ * and those of truth_bits.h. A public condition may pick a secret so, or a pointer to one. Each
+ * starts a block, so that a detour can give it the outcome that no input did. So do those on
+ * vectors. */
 #ifndef SGS_SELECTIONS_H
 #define SGS_SELECTIONS_H
 
 #include "vector_selections.h"
 
 typedef struct {
-    uint16_t flags;    /* that it reads; none if it leaves a bit of its operand */
-    uint16_t word;     /* of the record, which has the outcome */
+    uint64_t bits;     /* that it leaves of its operand, as they lie in the word; or else 0 */
     uint16_t offset;   /* of that operand, as in an sgs_place */
-    uint8_t bit;       /* of that word */
+    uint16_t flags;    /* that any other reads */
+    uint16_t word;     /* of the record, which has the outcome or that operand */
+    uint16_t offers;   /* the first of its two words with the values of a cmov of 64 bits */
     uint8_t condition; /* numbered as in the opcodes of jcc */
     uint8_t outcomes;  /* that tracked calls gave it with a public condition, as bits */
-    sgs_vector_selection of_vectors; /* in place of the first five */
-    bool is_present, has_run;
+    sgs_vector_selection of_vectors; /* in place of those before the last */
+    bool is_present, makes_mask, may_clamp, may_pick_pointer;
+    bool has_run, has_met_secret, has_left_number; /* in tracked calls */
 } sgs_selection;
 
 bool sgs_is_selection(const sgs_instruction *instruction);

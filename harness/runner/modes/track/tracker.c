@@ -19,7 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STEPS_IN_A_TURN = 1024 };
+enum { STEPS_IN_A_TURN = 1024, RETURN_OPCODE = 0xc3 };
 
 static bool is_tracking, is_audited, has_busy_threads;
 static uint64_t instructions, instruction_limit;
@@ -104,6 +104,9 @@ void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     sgs_is_steered |= is_audited && kind == SGS_FOUND_BRANCH;
     if (!sgs_sights_count()) {
         return;
+    }
+    if (*effect->instruction == RETURN_OPCODE) { /* A forced overrun has smashed the stack. */
+        sgs_end_if_detour();
     }
     if (kind == SGS_FOUND_NOTHING) {
         sgs_report_uncovered(effect->name, (uintptr_t)effect->instruction);

@@ -123,20 +123,22 @@ static uint64_t true_lanes(const sgs_instruction *instruction, const uint64_t *m
     return active ? active : all;
 }
 
-static void fill_vector(size_t number, size_t quarters, size_t true_bytes) {
+static void fill_vector(const sgs_vector_selection *selection, size_t number, size_t quarters,
+                        uint64_t outcomes) {
     for (size_t quarter = 0; quarter < quarters; quarter++) {
         uint8_t *bytes = sgs_saved_quarter(sgs_machine->vectors, number, quarter);
-        if (bytes) {
-            memset(bytes, 16 * quarter < true_bytes ? 0xff : 0, 16);
+        for (size_t at = 16 * quarter; bytes && at < 16 * (quarter + 1); at++) {
+            const bool is_true =
+                at < selection->bytes && outcomes >> at / selection->element_bytes & 1;
+            bytes[at % 16] = is_true ? 0xff : 0;
         }
         memset(sgs_shadow->vectors[number] + 16 * quarter, 0, 16);
     }
 }
 
-void sgs_force_lanes(const sgs_vector_selection *selection, bool outcome) {
-    const size_t true_bytes = outcome ? selection->bytes : 0;
+void sgs_force_lanes(const sgs_vector_selection *selection, uint64_t outcomes) {
     if (selection->obeys_signs) {
-        fill_vector(selection->vector, (selection->bytes + 15U) / 16, true_bytes);
+        fill_vector(selection, selection->vector, (selection->bytes + 15U) / 16, outcomes);
         return;
     }
     sgs_instruction instruction;
@@ -146,10 +148,10 @@ void sgs_force_lanes(const sgs_vector_selection *selection, bool outcome) {
     const size_t number = (size_t)ZydisRegisterGetId(result);
     if (is_mask(result)) {
         uint64_t *masks = sgs_saved_masks(sgs_machine->vectors);
-        masks[number] = outcome ? true_lanes(&instruction, masks, selection->lanes) : 0;
+        masks[number] = outcomes & true_lanes(&instruction, masks, selection->lanes);
         sgs_shadow->masks[number] = 0;
         return;
     }
     const bool keeps_upper = instruction.is.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-    fill_vector(number, keeps_upper ? 1 : 4, true_bytes);
+    fill_vector(selection, number, keeps_upper ? 1 : 4, outcomes);
 }

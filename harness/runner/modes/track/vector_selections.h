@@ -26,7 +26,8 @@ uint64_t sgs_lanes_with_marked_signs(const sgs_vector_selection *selection);
 /* Bit 1 if one of these lanes was true, and bit 0 if one was false. */
 unsigned sgs_outcomes_of_lanes(const sgs_vector_selection *selection, const uint64_t *record,
                                uint64_t lanes);
-/* Gives each lane this outcome. It runs in the place of a comparison, and before anything else. */
-void sgs_force_lanes(const sgs_vector_selection *selection, bool outcome);
+/* `outcomes` has a bit for each element. It runs in the place of a comparison, and before anything
+ * else. */
+void sgs_force_lanes(const sgs_vector_selection *selection, uint64_t outcomes);
 
 #endif

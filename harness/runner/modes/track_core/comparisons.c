@@ -3,6 +3,7 @@
 #include "compared.h"
 #include "decode.h"
 #include "detours.h"
+#include "sides.h"
 #include "switches.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@
 #define BITS SGS_BITS
 
 enum { UNSEEN, OTHER, FIRST_ROW };
+enum { RECENT = 6 };
 
 /* For each halfword of flash: one of the above, where each later row counts on. */
 static uint16_t kinds[(SGS_FLASH_END - SGS_FLASH) / 2];
@@ -114,16 +116,6 @@ static sgs_relation relation_at(uint32_t address) {
     }
 }
 
-/* Where the branch or IT at `address` has its comparison, or 0 if that is not plain to see. */
-static uint32_t comparison_of(uint32_t previous, uint32_t address) {
-    if (sgs_comparison_at(address).only_compares) {
-        return address;
-    }
-    return previous && sgs_comparison_at(previous).only_compares && !sgs_aim_of_branch(previous)
-               ? previous
-               : 0;
-}
-
 static sgs_comparison_row row_now(uint32_t address) {
     const sgs_comparison sides = sgs_comparison_at(address);
     uc_engine *engine = sgs_guest_engine();
@@ -133,8 +125,38 @@ static sgs_comparison_row row_now(uint32_t address) {
         address, sides.bytes, {sgs_guest_register(engine, sides.left), right}};
 }
 
-void sgs_show_operands(uint32_t previous, uint32_t address) {
-    const uint32_t at = comparison_of(previous, address);
+/* The last instructions, the newest first. */
+static uint32_t recent[RECENT];
+
+void sgs_note_recent(uint32_t address) {
+    memmove(recent + 1, recent, sizeof recent - sizeof *recent);
+    recent[0] = address;
+}
+
+/* If so, neither they nor its operands are likely to have changed. */
+static bool explains_flags(uint32_t comparison) {
+    const sgs_comparison_row row = row_now(comparison);
+    const unsigned unused = 64 - 8 * (unsigned)row.bytes;
+    const uint64_t a = row.operands[0] << unused, b = row.operands[1] << unused;
+    const uint64_t overflows = ((a ^ b) & (a ^ (a - b))) >> 63;
+    return sgs_flags_now() == ((a - b) >> 63 << 3 | (a == b) << 2 | (a >= b) << 1 | overflows);
+}
+
+/* Where the choice at `address`, the newest instruction, has its comparison. Or 0. */
+static uint32_t comparison_of(uint32_t address) {
+    if (sgs_comparison_at(address).only_compares) {
+        return address;
+    }
+    for (size_t i = 1; i < RECENT && recent[i] && !sgs_aim_of_branch(recent[i]); i++) {
+        if (sgs_comparison_at(recent[i]).only_compares) {
+            return i == 1 || explains_flags(recent[i]) ? recent[i] : 0;
+        }
+    }
+    return 0;
+}
+
+void sgs_show_operands(uint32_t address) {
+    const uint32_t at = comparison_of(address);
     if (at) {
         const sgs_comparison_row row = row_now(at);
         sgs_note_operands(&row);
@@ -179,8 +201,8 @@ static void change_copy_on_offer(uint32_t csel, const sgs_comparison_row *old, i
     }
 }
 
-void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_table) {
-    const uint32_t at = comparison_of(previous, address);
+void sgs_make_operands_agree(uint32_t address, bool guards_table) {
+    const uint32_t at = comparison_of(address);
     agreed = (sgs_comparison_row){0};
     if (!at) {
         return;
@@ -208,8 +230,8 @@ void sgs_make_operands_agree(uint32_t previous, uint32_t address, bool guards_ta
     }
 }
 
-bool sgs_repeats_forced_comparison(uint32_t previous, uint32_t address) {
-    const uint32_t at = agreed.bytes ? comparison_of(previous, address) : 0;
+bool sgs_repeats_forced_comparison(uint32_t address) {
+    const uint32_t at = agreed.bytes ? comparison_of(address) : 0;
     if (!at) {
         return false;
     }

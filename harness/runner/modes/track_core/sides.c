@@ -4,6 +4,7 @@
 #include "detours.h"
 #include "runner.h"
 #include "switches.h"
+#include "truth_bits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,7 +73,7 @@ static int flags_register(void) {
     return sgs_guest_core()->set == SGS_A64 ? UC_ARM64_REG_NZCV : UC_ARM_REG_APSR_NZCV;
 }
 
-static unsigned flags_now(void) {
+unsigned sgs_flags_now(void) {
     return (uint32_t)value_of(flags_register()) >> FLAGS_SHIFT;
 }
 
@@ -82,6 +83,20 @@ static uint16_t nonzero_bytes(uint64_t low, uint64_t high) {
         found |= ((low >> 8 * i & 0xff) != 0) << i | ((high >> 8 * i & 0xff) != 0) << (8 + i);
     }
     return (uint16_t)found;
+}
+
+static bool offers_pointer(const sgs_rule_step *selection) {
+    bool any = false;
+    for (uint64_t names = selection->number >> 8; names; names >>= 8) {
+        any |= sgs_guest_has(value_of((uint8_t)names), 1);
+    }
+    return any;
+}
+
+static uint64_t bits_to_flip(const sgs_rule_step *selection) {
+    const unsigned count = (unsigned)__builtin_ctzll(selection->number);
+    return sgs_bits_to_flip(value_of(selection->to), selection->number,
+                            sgs_shift_makes_mask(selection->b & SGS_IS_SIGNED, count));
 }
 
 static uint64_t single_bit_in(int name) {
@@ -100,13 +115,19 @@ static uint64_t find_condition(sgs_choice *choice, const uint64_t *slots) {
         return slots[is_second ? selection->a : selection->b] & choice->bit;
     }
     choice->bit = selection->number & -selection->number;
-    return slots[selection->a] & (selection->size == SGS_BY_BIT ? choice->bit : UINT64_MAX);
+    return slots[selection->a] & (selection->size == SGS_BY_BITS ? choice->bit : UINT64_MAX);
 }
 
 bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_secrets) {
     const sgs_rule_step *selection = choice->selection;
     const bool by_lanes = selection->size == SGS_BY_LANES;
-    const bool by_bit = selection->size == SGS_BY_BIT;
+    const bool by_bits = selection->size == SGS_BY_BITS, by_flags = selection->size == SGS_BY_FLAGS;
+    if (by_bits && (choice->has_left_number || !bits_to_flip(selection))) {
+        choice->has_left_number |= with_secrets;
+        return false;
+    }
+    const uint64_t offered =
+        by_flags || selection->size == SGS_BY_SKIPPING ? slots[selection->b] : 0;
     const uint64_t condition = find_condition(choice, slots);
     if (selection->size == SGS_BY_MASK && !choice->bit) {
         return false;
@@ -114,6 +135,7 @@ bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_sec
     choice->marked_lanes =
         by_lanes ? nonzero_bytes(condition, slots[selection->b]) : -(condition != 0);
     choice->has_run |= with_secrets;
+    choice->has_met_secret |= with_secrets && !condition && offered & SGS_OFFERS_ANY;
     /* A secret condition makes a secret, whatever the outcome. */
     if (with_secrets ? choice->sides == SGS_BOTH_SIDES || choice->marked_lanes == UINT16_MAX
                      : choice->has_run && !choice->sides) {
@@ -123,10 +145,9 @@ bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_sec
         (!sgs_is_detour() || choice->sides == SGS_BOTH_SIDES)) {
         return false;
     }
-    const bool by_flags = selection->size == SGS_BY_FLAGS;
-    choice->adds_marked = by_flags && selection->to && slots[selection->b];
-    choice->has_held = by_bit ? value_of(selection->to) & choice->bit
-                              : by_flags && holds(selection->number / 2, flags_now());
+    choice->offers_marked = !with_secrets && offered & SGS_OFFERS_ALL && !offers_pointer(selection);
+    choice->has_held = by_bits ? value_of(selection->to) & choice->bit
+                               : by_flags && holds((uint8_t)selection->number / 2, sgs_flags_now());
     return true;
 }
 
@@ -134,8 +155,15 @@ static unsigned sides_of_lanes(const sgs_rule_step *selection, unsigned lanes) {
     uint64_t halves[2];
     uc_reg_read(sgs_guest_engine(), selection->to, halves);
     const unsigned held = nonzero_bytes(halves[0], halves[1]);
-    lanes &= (1U << selection->number) - 1;
+    lanes &= (1U << (uint32_t)selection->number) - 1;
     return (unsigned)((held & lanes) != 0) << 1 | ((~held & lanes) != 0);
+}
+
+unsigned sgs_lanes_of(const sgs_choice *choice) {
+    const sgs_rule_step *selection = choice->selection;
+    return !selection                        ? SGS_JUMP
+           : selection->size == SGS_BY_LANES ? (unsigned)(selection->number >> 32)
+                                             : 1;
 }
 
 unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes) {
@@ -150,10 +178,19 @@ unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes)
     return 1U << (is_in_result ? (value_of(selection->to) & choice->bit) != 0 : choice->has_held);
 }
 
-/* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask. */
 bool sgs_is_arithmetic(const sgs_choice *choice) {
-    return choice->adds_marked && choice->has_run &&
-           (uint32_t)(value_of(choice->selection->to) + 1) > 2;
+    const sgs_rule_step *selection = choice->selection;
+    if (!choice->offers_marked || !choice->has_run || choice->has_met_secret) {
+        return false;
+    }
+    /* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask.
+     */
+    if (selection->size == SGS_BY_FLAGS && selection->to) {
+        return (uint32_t)(value_of(selection->to) + 1) > 2;
+    }
+    const bool tests_order =
+        choice->jump ? BITS(choice->jump, 7, 5) : (uint8_t)selection->number / 2;
+    return tests_order && choice->sides == SGS_BOTH_SIDES;
 }
 
 /* What has been skipped since `end` has had no effect, so the block can go on from there. */
@@ -166,16 +203,28 @@ static void reverse_it_block(unsigned state, uint32_t end) {
     sgs_guest_divert(end);
 }
 
-static const sgs_rule_step *changed_source;
+static void force_lanes(const sgs_choice *choice) {
+    const size_t bytes = (uint32_t)choice->selection->number, lanes = sgs_lanes_of(choice);
+    uint8_t vector[16];
+    uc_reg_read(sgs_guest_engine(), choice->selection->to, vector);
+    const uint64_t outcomes = lanes > 1 ? sgs_wanted_lanes() : !vector[0];
+    for (size_t i = 0; i < bytes; i++) {
+        vector[i] = outcomes >> i * lanes / bytes & 1 ? 0xff : 0;
+    }
+    uc_reg_write(sgs_guest_engine(), choice->selection->to, vector);
+}
 
-void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool has_jumped) {
+static int changed_source;
+static uint64_t value_of_source;
+
+void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped) {
     const sgs_choice *choice = sgs_choice_at(address);
     const sgs_rule_step *selection = choice->selection;
     const uint32_t other = choice->jump != BRANCH ? 0
                            : has_jumped           ? end
                                                   : sgs_aim_of_branch(address);
     if (choice->jump || (selection->size == SGS_BY_FLAGS && !selection->to)) {
-        sgs_make_operands_agree(previous, address, other && sgs_switch_after(other));
+        sgs_make_operands_agree(address, other && sgs_switch_after(other));
     }
     if (choice->jump == BRANCH) {
         sgs_guest_jump(other);
@@ -187,15 +236,14 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
         }
         reverse_it_block(choice->jump, end);
     } else if (selection->size == SGS_BY_FLAGS) {
-        const uint64_t flags = reversed(selection->number / 2, flags_now());
+        const uint64_t flags = reversed((uint8_t)selection->number / 2, sgs_flags_now());
         set(flags_register(), flags << FLAGS_SHIFT);
     } else if (selection->size == SGS_BY_LANES) {
-        uint64_t halves[2] = {0};
-        memset(halves, sgs_wanted_side() ? 0xff : 0, selection->number);
-        uc_reg_write(sgs_guest_engine(), selection->to, halves);
-    } else if (selection->size == SGS_BY_BIT) {
-        set(selection->to, value_of(selection->to) ^ selection->number);
-        changed_source = selection->b ? selection : NULL;
+        force_lanes(choice);
+    } else if (selection->size == SGS_BY_BITS) {
+        changed_source = selection->b & SGS_KEEPS_SOURCE ? selection->to : 0;
+        value_of_source = value_of(selection->to);
+        set(selection->to, value_of_source ^ bits_to_flip(selection));
     } else {
         set(selection->to, value_of(selection->to) ^ choice->bit);
     }
@@ -203,7 +251,7 @@ void sgs_take_other_side(uint32_t previous, uint32_t address, uint32_t end, bool
 
 void sgs_restore_source(void) {
     if (changed_source) {
-        set(changed_source->to, value_of(changed_source->to) ^ changed_source->number);
-        changed_source = NULL;
+        set(changed_source, value_of_source);
+        changed_source = 0;
     }
 }

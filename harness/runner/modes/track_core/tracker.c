@@ -55,7 +55,7 @@ static sgs_replay replay;
 static int rule_pipe;
 static bool is_tracking, is_audited, reaches, met_secret_it;
 static unsigned wanted_after;              /* the instruction `here` */
-static uint32_t here, here_size, previous; /* the last only while stepping */
+static uint32_t here, here_size;
 /* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
 static const sgs_rule_step *uncovered_on_detour;
 static uint64_t instructions, most_instructions;
@@ -151,12 +151,6 @@ static bool is_jump(const sgs_choice *choice) {
     return choice->jump && !choice->selection;
 }
 
-static sgs_chooser chooser_of(const sgs_choice *choice) {
-    return is_jump(choice)                           ? SGS_JUMP
-           : choice->selection->size == SGS_BY_LANES ? SGS_LANES
-                                                     : SGS_SELECTION;
-}
-
 static uint8_t learn(size_t site) {
     if (!image->rules[site]) {
         const uint32_t left = sgs_guest_flash_end() - here;
@@ -185,7 +179,7 @@ static bool is_new_block, has_just_turned;
 
 static bool turns_before_running(const sgs_choice *choice) {
     return choice->selection &&
-           (choice->selection->size == SGS_BY_FLAGS || choice->selection->size == SGS_BY_BIT);
+           (choice->selection->size == SGS_BY_FLAGS || choice->selection->size == SGS_BY_BITS);
 }
 
 static void on_access_after_turn(uint32_t address, size_t size) {
@@ -214,7 +208,7 @@ static void offer_cases(uint32_t next, bool is_steered) {
 /* Makes the turn at `here`, if this is a copy that is to. */
 static void offer_turn(const sgs_choice *choice, bool has_jumped) {
     if (sgs_awaits_operands(reported(here))) {
-        sgs_show_operands(previous, here);
+        sgs_show_operands(here);
     }
     if (!sgs_is_stepping || !(sgs_turns_at(reported(here)) ||
                               (is_jump(choice) && sgs_holds_at(reported(here), has_jumped)))) {
@@ -226,7 +220,7 @@ static void offer_turn(const sgs_choice *choice, bool has_jumped) {
         sgs_note_new_side();
     }
     replay.on_access = on_access_after_turn;
-    sgs_take_other_side(previous, here, here + here_size, has_jumped);
+    sgs_take_other_side(here, here + here_size, has_jumped);
 }
 
 /* The instruction `here` has run, and led to `next`. */
@@ -266,8 +260,8 @@ static void after_instruction(uint32_t next) {
     }
     /* A second test of a forced value is no second half of its comparison. */
     if (wanted & SIDE_STEERED && !sgs_is_arithmetic(choice) &&
-        (was_new_block || !sgs_repeats_forced_comparison(previous, here))) {
-        sgs_note_side(reported(here), sgs_calls_depth(), chooser_of(choice),
+        (was_new_block || !sgs_repeats_forced_comparison(here))) {
+        sgs_note_side(reported(here), sgs_calls_depth(), sgs_lanes_of(choice),
                       !is_jump(choice) && choice->sides == SGS_BOTH_SIDES,
                       sgs_sides_of(choice, has_jumped, choice->marked_lanes));
     }
@@ -288,8 +282,9 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     if (has_just_turned) { /* The instruction at hand will not run. */
         return;
     }
-    previous = here;
+    const uint32_t previous = here;
     here = address, here_size = size;
+    sgs_note_recent(address);
     sgs_calls_arrive(address);
     if (!image->kinds[site]) {
         image->kinds[site] = learn(site);

@@ -94,7 +94,7 @@ def _study_back_ends(
                 searched = search(setting, granted)
                 study.follow(setting, searched, granted, chosen.lead if chosen else None)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
-        evidence.summary = f"{study.tracked} of {tried(policy, cases, study.searched, 'input')}"
+        evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control
         if missed := " and ".join(sorted(study.missed_in_control)):
             evidence.blind_spots.append(f"the engine missed the {missed} planted in its control.")

@@ -26,10 +26,14 @@ def findings_of(events: Sequence[Event], space: AddressSpace) -> list[tuple[Find
     """One for each chain of callers."""
     found = named(events, "finding")
     stacks = space.frames([event["stack"] for event in found], with_columns=True)
-    return [
-        (finding_at(kind_of(event), frames, _SIGHTS[event["kind"] - 1][1]), event)
-        for event, frames in zip(found, stacks, strict=True)
-    ]
+    findings = []
+    for event, frames in zip(found, stacks, strict=True):
+        finding = finding_at(kind_of(event), frames, _SIGHTS[event["kind"] - 1][1])
+        holder = space.object_at(event["stack"][0])
+        if finding.kind == "branch" and holder and holder.is_runtime:
+            finding.early_exit = finding.early_exit or "the C library"
+        findings.append((finding, event))
+    return findings
 
 
 def blind_spots(events: Sequence[Event], space: AddressSpace) -> Iterator[str]:

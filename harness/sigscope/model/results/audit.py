@@ -64,7 +64,7 @@ class Finding(Frame):
     paths: list[str] = []
     """A digest of each chain of calls that leads here, which outlasts edits to other lines."""
     uncovered_by_rule: bool = False
-    """The line has a rule, which does not cover these callers or this early exit."""
+    """The line has a rule, which does not cover these callers."""
     origins: list[str] = []
     """Where the secret came from."""
     witness: Witness | None = None

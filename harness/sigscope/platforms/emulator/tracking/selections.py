@@ -4,8 +4,10 @@ They do the work of those in x86-64's modes/track/selections.h. Their step chang
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from sigscope.model.cores import InstructionSet
 from sigscope.platforms.emulator.tracking.decoded import Decoded
@@ -23,7 +25,7 @@ _A64_LANE_TEST = re.compile(r"f?cm(eq|ge|gt|hi|hs|le|lt|tst)|facg[et]")
 _SHIFT = re.compile(r"(?:c\.)?(lsr|asr|srli|srai)s?")
 _SHIFTED_OPERAND = re.compile(r"(lsr|asr) #(\w+)")
 _MASKING = re.compile(r"(c\.)?(and|bic)[si]?")
-_SIGN_BITS = (7, 15, 31, 63)
+_KEEPS_SOURCE, _IS_SIGNED = 1, 2
 _BYTES_OF_LETTER = {"b": 1, "h": 2, "s": 4, "d": 8}
 
 
@@ -34,8 +36,15 @@ class _Way(IntEnum):
     BY_FLAGS = 1
     BY_RESULT = 2
     BY_LANES = 3
-    BY_BIT = 4
+    BY_BITS = 4
     BY_MASK = 5
+
+
+class _Offers(IntEnum):
+    """As in replay.h."""
+
+    ANY = 1
+    ALL = 2
 
 
 def may_start_idiom(instruction: Decoded) -> bool:
@@ -48,6 +57,17 @@ def _words(instruction: Decoded) -> list[str]:
 
 def _cells(language: Language, words: Iterable[str]) -> list[RegisterCell]:
     return [cell for word in words for cell in language.cells_of(word)]
+
+
+def _if_marked(effects: Effects, registers: Iterable[str], number: int) -> Node:
+    shadows = (effects.now(cell).shadow for cell in _cells(effects.language, registers))
+    return effects.graph.with_number(Opcode.ANY, effects.graph.union(shadows), number)
+
+
+def _packed_names(language: Language, registers: Iterable[str]) -> int:
+    """For the bytes of a step's number after the lowest."""
+    names = dict.fromkeys(cell.unicorn for cell in _cells(language, registers) if cell.is_general)
+    return int.from_bytes(bytes([0, *names][:8]), "little")
 
 
 def _zero_if_skipped(group: Sequence[Decoded], earlier: Sequence[Decoded]) -> str:
@@ -75,25 +95,32 @@ def add_it_block(
     earlier: Sequence[Decoded],
 ) -> None:
     """The first of the group decides for the rest, which take a cycle each."""
+    graph, block = effects.graph, [_words(each) for each in group[1:]]
+    writes, sources = Counter(words[0] for words in block), defaultdict[str, list[str]](list)
+    for result, *others in block:
+        # What is written twice may lose its old value on either side.
+        sources[result] += others if writes[result] > 1 else [result, *others]
     cleared = effects.language.cells_of(_zero_if_skipped(group, earlier))
-    register = cleared[0].unicorn if cleared else 0
-    program.select(condition, effects.graph.constant(0), way=_Way.BY_SKIPPING, register=register)
+    for_all = graph.constant(0 if cleared else _Offers.ALL)
+    for registers in sources.values():
+        for_all = graph.apply(Opcode.AND, for_all, _if_marked(effects, registers, _Offers.ALL))
+    for_any = _if_marked(effects, (word for words in block for word in words), _Offers.ANY)
+    offered, register = graph.union((for_any, for_all)), cleared[0].unicorn if cleared else 0
+    names = _packed_names(effects.language, (word for each in sources.values() for word in each))
+    program.select(condition, offered, way=_Way.BY_SKIPPING, register=register, number=names)
 
 
-def _by_flags(language: Language, condition: int, sum_: Sequence[str] = ()) -> list[bytes]:
-    """`sum_` has the operands of an adc or the like."""
+def _by_flags(
+    language: Language, condition: int, sources: Sequence[str], offers: int, total: str = ""
+) -> list[bytes]:
     effects = Effects(language)
-    program = Program(effects.graph)
-
-    def shadow_of(names: Iterable[str]) -> Node:
-        return effects.graph.union(effects.before(cell).shadow for cell in _cells(language, names))
-
+    program, flags = Program(effects.graph), _cells(language, flags_of_condition(condition))
     program.select(
-        shadow_of(flags_of_condition(condition)),
-        shadow_of(sum_[1:] if len(sum_) > 2 else sum_),
+        effects.graph.union(effects.before(cell).shadow for cell in flags),
+        _if_marked(effects, sources, offers),
         way=_Way.BY_FLAGS,
-        register=next((cell.unicorn for cell in _cells(language, sum_[:1])), 0),
-        number=condition,
+        register=next((cell.unicorn for cell in language.cells_of(total)), 0),
+        number=condition | (0 if total else _packed_names(language, sources)),
     )
     return program.steps
 
@@ -103,48 +130,50 @@ def _number_in(word: str) -> int:
     return int(word.lstrip("#"), 16) if re.fullmatch(r"#?0x[0-9a-f]+", word) else 0
 
 
-def _sign_bits(shift: str, count: str, source: str) -> tuple[str, int] | None:
-    if (bit := _number_in(count)) not in _SIGN_BITS:
-        return None
-    width = 64 if source.startswith("x") else 32
-    return source, (1 << width) - (1 << bit) if shift in ("asr", "srai") else 1 << bit
+class _Left(NamedTuple):
+    """The bits of a source that may make a truth value."""
+
+    source: str
+    bits: int
+    is_signed: bool = False
 
 
-def _bits_left_by(instruction: Decoded) -> tuple[str, int] | None:
-    """A source, and its bits that make a truth value. Any after the first copy a sign."""
+def _left_by_shift(shift: str, count: str, source: str) -> _Left | None:
+    width, lowest = 64 if source.startswith("x") else 32, _number_in(count)
+    bits = (1 << width) - (1 << lowest)
+    return _Left(source, bits, shift in ("asr", "srai")) if 0 < lowest < width else None
+
+
+def _bits_left_by(instruction: Decoded) -> _Left | None:
     mnemonic, words = instruction.mnemonic, _words(instruction)
     if len(words) < 2:
         return None
     if shifted := _SHIFTED_OPERAND.fullmatch(words[-1].lower()):
-        # The other operand would change with it.
-        return None if words[-2] in words[1:-2] else _sign_bits(shifted[1], shifted[2], words[-2])
+        is_alone = words[-2] not in words[1:-2]  # Or the other operand would change with it.
+        return _left_by_shift(shifted[1], shifted[2], words[-2]) if is_alone else None
     if shift := _SHIFT.fullmatch(mnemonic):
-        return _sign_bits(shift[1], words[-1], words[-2])
-    if mnemonic in ("ubfx", "sbfx") and _number_in(words[-1]) == 1:
-        return words[1], 1 << _number_in(words[2])
-    if (
-        "and" in mnemonic
-        and _MASKING.fullmatch(mnemonic)
-        and _number_in(words[-1]).bit_count() == 1
-    ):
-        return words[-2], _number_in(words[-1])
-    return None
+        return _left_by_shift(shift[1], words[-1], words[-2])
+    number = _number_in(words[-1])
+    if mnemonic in ("ubfx", "sbfx") and number:
+        return _Left(words[1], (1 << number) - 1 << _number_in(words[2]), mnemonic == "sbfx")
+    is_and = "and" in mnemonic and _MASKING.fullmatch(mnemonic)
+    return _Left(words[-2], number) if is_and and number.bit_count() == 1 else None
 
 
-def _by_bit(language: Language, instruction: Decoded, source: str, bits: int) -> list[bytes]:
-    written = _cells(
-        language, [] if instruction.mnemonic in COMPARISONS else _words(instruction)[:1]
-    )
+def _by_bits(language: Language, instruction: Decoded, left: _Left) -> list[bytes]:
+    results = [] if instruction.mnemonic in COMPARISONS else _words(instruction)[:1]
+    is_kept = _cells(language, results) != language.cells_of(left.source)
+    flags = _KEEPS_SOURCE * is_kept | _IS_SIGNED * left.is_signed
     return [
         step(
             Opcode.SELECT,
-            size=_Way.BY_BIT,
+            size=_Way.BY_BITS,
             to=cell.unicorn,
             a=cell.slot,
-            b=int(cell not in written),
-            number=bits,
+            b=flags,
+            number=left.bits,
         )
-        for cell in language.cells_of(source)
+        for cell in language.cells_of(left.source)
         if cell.is_general
     ]
 
@@ -171,7 +200,8 @@ def _by_result(language: Language, instruction: Decoded, bit: int) -> list[bytes
 def _by_lanes(language: Language, instruction: Decoded) -> list[bytes]:
     """Its result is a vector such as v3.4S, or a scalar such as d3."""
     name, _, shape = _words(instruction)[0].lower().partition(".")
-    size = int(shape[:-1]) * _BYTES_OF_LETTER[shape[-1]] if shape else _BYTES_OF_LETTER[name[0]]
+    lanes = int(shape[:-1] or 1)
+    size = lanes * _BYTES_OF_LETTER[shape[-1:] or name[0]] | lanes << 32
     low, high = language.cells_of(f"q{name[1:]}")
     return [
         step(
@@ -193,9 +223,13 @@ def with_selection(
     """For the rule of an instruction outside an IT block."""
     language, mnemonic = language_of(kind), instruction.mnemonic
     if mnemonic.startswith(("adc", "sbc", "ngc")):
-        return _by_flags(language, _CARRY_SET, _words(instruction)) + steps
+        # A sum with a secret is secret whatever the carry, so that is no reason to force it.
+        words = _words(instruction)
+        sources = words if len(words) == 2 else words[1:]
+        return _by_flags(language, _CARRY_SET, sources, _Offers.ALL, words[0]) + steps
     if _A64_SELECTION.fullmatch(mnemonic) and (condition := instruction.code[1] >> 4) < _ALWAYS:
-        return _by_flags(language, condition) + steps
+        sources = _words(instruction)[1:]
+        return _by_flags(language, condition, sources, _Offers.ANY | _Offers.ALL) + steps
     if _A64_LANE_TEST.fullmatch(mnemonic):
         return steps + _by_lanes(language, instruction)
     if kind == "riscv" and mnemonic.startswith("slt"):
@@ -203,7 +237,7 @@ def with_selection(
     if kind == "thumb" and mnemonic == "clz" and _tests_for_zero(instruction, later):
         return steps + _by_result(language, instruction, 32)
     if left := _bits_left_by(instruction):
-        return _by_bit(language, instruction, *left) + steps
+        return _by_bits(language, instruction, left) + steps
     if kind != "riscv" and _MASKING.fullmatch(mnemonic):
         return _by_mask(language, _words(instruction)) + steps
     return steps
