@@ -637,8 +637,8 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.05)
     assert found(outcome) == planted(folder / "kernel.c")
     # One side's secret stays for good.
-    [gap] = [each for each in outcome.coverage.gaps if "a side" in each]
-    assert gap.startswith("the end of a side")
+    gaps = {each.partition(" that")[0] for each in outcome.coverage.gaps if "a side" in each}
+    assert gaps == {"the end of a side"}
 
 
 @pytest.mark.slow

@@ -221,7 +221,8 @@ void sgs_make_operands_agree(uint32_t address, bool guards_table) {
     if (side >= 0) {
         change.old = (uint32_t)old.operands[side];
         change.value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
-        change.is_pending = sgs_distance_of(&old) > 1; /* Many variables hold 0 or 1. */
+        /* A counter on the stack may hold a small value by chance. */
+        change.is_pending = sgs_distance_of(&old) > UINT8_MAX && change.old > UINT8_MAX;
         uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &change.value);
         if (is_csel(address)) {
             change_copy_on_offer(address, &old, side);
