@@ -109,7 +109,7 @@ BITS = r"""
     sink = table[at[(uint64_t)(many ^ 1) - 1 >> 63]]; /* LEAK: address */
     sink = table[back[many != 0]]; /* LEAK: address */
     const uintptr_t apart = (uintptr_t)both[0] ^ (uintptr_t)both[1];
-    sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & (intptr_t)(low >> 31)))]; /* LEAK: address */
+    sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & low >> 31))]; /* LEAK: address */
     const intptr_t is_zero = ((intptr_t)many - 1) >> 12;
     sink = table[*(uint8_t *)((uintptr_t)both[0] ^ (apart & is_zero))]; /* LEAK: address */
     picked = (uint8_t)((many - 1) >> 16);

@@ -54,7 +54,7 @@ static image_notes images[IMAGES], *image;
 static sgs_replay replay;
 static int rule_pipe;
 static bool is_tracking, is_audited, reaches, met_secret_it;
-static unsigned wanted_after;              /* the instruction `here` */
+static unsigned wanted_after; /* the instruction `here` */
 static uint32_t here, here_size;
 /* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
 static const sgs_rule_step *uncovered_on_detour;
