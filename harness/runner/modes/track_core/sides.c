@@ -223,7 +223,7 @@ void sgs_take_other_side(uint32_t address, uint32_t end, bool has_jumped) {
     const uint32_t other = choice->jump != BRANCH ? 0
                            : has_jumped           ? end
                                                   : sgs_aim_of_branch(address);
-    if (choice->jump || (selection->size == SGS_BY_FLAGS && !selection->to)) {
+    if (!selection || choice->jump || (selection->size == SGS_BY_FLAGS && !selection->to)) {
         sgs_make_operands_agree(address, other && sgs_switch_after(other));
     }
     if (choice->jump == BRANCH) {
