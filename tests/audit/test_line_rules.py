@@ -99,8 +99,8 @@ def test_a_second_caller_may_be_in_another_operation(toy):
     assert [row.verdict for row in audit_with("taint", folder, "--search", 0)] == ["leak"] * 2
 
 
-DIFFERING = """#define COMPARE memcmp
-#define DIFFERS(a) COMPARE(a, input, 32)
+DIFFERING = """#define MEM(name) mem##name
+#define DIFFERS(a) MEM(cmp)(a, input, 32)
 int (*volatile compare)(const void *, const void *, size_t) = memcmp;
 """
 
@@ -130,13 +130,34 @@ def test_a_rule_on_a_branch_hides_no_early_exit(test, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "test"),
+    [
+        ("f.c", "CHECK(\nmemcmp(a, b, 32));"),
+        ("f.cpp", "if (std::string_view(a, 32) != std::string_view(b, 32)) fails = 1;"),
+    ],
+)
+def test_an_early_exit_that_its_line_does_not_name(name, test, tmp_path):
+    start = '#include <string_view>\nextern "C"' if name == "f.cpp" else ""
+    (tmp_path / name).write_text(
+        "#include <string.h>\n#define CHECK(x) if (x) fails = 1\nvolatile int fails;\n"
+        f"{start} void f(const char *a, const char *b) {{\n{test}\n}}\n"
+    )
+    (tmp_path / "sigscope.toml").write_text(
+        f'sources = ["{name}"]\nfunctions.f.arguments = ["secret[32]", "public[32]"]'
+    )
+    [row] = audit_with("taint", tmp_path, "--search", 0)
+    assert {each.early_exit for each in row.findings} == {"memcmp"}
+
+
+@pytest.mark.slow
 def test_an_early_exit_is_news_to_a_baseline(tmp_path):
-    line, earlier = "if (DIFFERS(secret)) sink = 1;", tmp_path / "earlier.json"
-    folder = kernel(tmp_path / "k", line, prelude="#define DIFFERS(a) (a[0] ^ input[0])")
+    line, earlier = "if (memcmp(secret, input, 32)) sink = 1;", tmp_path / "earlier.json"
+    folder = kernel(tmp_path / "k", line, prelude="#define memcmp(a, b, n) (a[0] ^ b[0])")
     command = ("audit", folder, "--engine", "taint", "--search", 0)
     sigscope(*command, "--json", earlier, status=1)
     sigscope(*command, "--baseline", earlier)
-    kernel(folder, line, prelude=DIFFERING)
+    kernel(folder, line)
     sigscope(*command, "--baseline", earlier, status=1)
 
 

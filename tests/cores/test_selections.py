@@ -239,6 +239,20 @@ def test_the_idioms_of_thumb(tmp_path):
     }
 
 
+def test_a_forced_index_of_a_ring_stays_in_it(tmp_path):
+    body = """
+        struct { uint8_t ring[24], key[40]; } kept = {{0}};
+        memcpy(kept.key, secret, 32);
+        __asm__ volatile("" : : "r"(&kept) : "memory");
+        for (unsigned i = 0, head = input[0] % 24; i < 64; i++) {
+            sink = table[kept.ring[head]];
+            head = head + 1 == 24 ? 0 : head + 1;
+        }
+    """
+    [row] = audit_with("taint", kernel(tmp_path, body), *on("cortex-m4"), "--search", 0.0001)
+    assert row.verdict == "pass"
+
+
 def test_nothing_is_forced_within_the_copies_of_the_c_library(tmp_path):
     body = """
         static struct { uint8_t text[80], index, key[32]; } kept;

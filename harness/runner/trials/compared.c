@@ -111,7 +111,7 @@ int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_se
         return -1;
     }
     static const uint64_t STEPS[] = {UINT64_MAX, 0, 1, UINT64_MAX};
-    const bool goes_below = shuns_limit && relation != SGS_EQUAL && row->operands[1 - side];
+    const bool goes_below = shuns_limit && row->operands[1 - side];
     const bool answer = is_related(row, relation);
     for (size_t i = !goes_below; i < sizeof STEPS / sizeof *STEPS; i++) {
         row->operands[side] = row->operands[1 - side] + STEPS[i];

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from sigscope.audit.evidence import Evidence
-from sigscope.builders.early_exits import on_line
 from sigscope.model.anchors import bare_text
 from sigscope.model.results.audit import Audit, Finding
 
@@ -23,8 +22,7 @@ def _identity(finding: Finding) -> tuple[object, ...]:
         PurePath(finding.file or "").name,
         bare_text(finding.text or ""),
         *what,
-        # Files of format 1 lack it, so it counts only where the text does not tell.
-        None if on_line(finding.text) else finding.early_exit,
+        finding.early_exit,
     )
 
 

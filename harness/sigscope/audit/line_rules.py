@@ -97,7 +97,7 @@ def _objection(rule: AllowLine, finding: Finding, at_rule: Sequence[Finding]) ->
     return objection
 
 
-def note_early_exits_in_macros(plan: BuildPlan, parts: Iterable[Evidence]) -> None:
+def note_early_exits(plan: BuildPlan, parts: Iterable[Evidence]) -> None:
     branches = [each for part in parts for each in part.sightings if each.kind == "branch"]
     files = {Path(at.file).name for each in branches for at in (each, *each.stack) if at.file}
     units = (
@@ -105,11 +105,12 @@ def note_early_exits_in_macros(plan: BuildPlan, parts: Iterable[Evidence]) -> No
         for unit in plan.units
         if unit.source.name in files and unit.source.suffix not in ASSEMBLY_SUFFIXES
     )
-    macros = early_exits.macros_in(
-        "".join(preprocess(plan.compiler, unit, "-dD") for unit in units)
-    )
+    codes = (preprocess(plan.compiler, unit, marks_lines=True) for unit in units)
+    routines = early_exits.in_preprocessed(codes)
     for each in branches:
-        each.early_exit = each.early_exit or early_exits.on_line(each.text, macros)
+        lines = routines.get(Path(each.file or "").name)
+        called = early_exits.on_line(each.text) if lines is None else lines.get(each.line or 0)
+        each.early_exit = called or each.early_exit
 
 
 def sift(parts: Sequence[Evidence]) -> None:

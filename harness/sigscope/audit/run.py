@@ -61,7 +61,7 @@ def _task_rows(task: Task, options: AuditOptions, recorder: Recorder) -> list[Au
         ]
     policy, started = Policy(artifact, options, recorder.cpu), time.monotonic()
     found = _examined(task.engine, policy)
-    line_rules.note_early_exits_in_macros(artifact.plan, (evidence for _, evidence in found))
+    line_rules.note_early_exits(artifact.plan, (evidence for _, evidence in found))
     for backend in {evidence.backend for _, evidence in found}:
         line_rules.sift([evidence for _, evidence in found if evidence.backend == backend])
     note_lost_rules([evidence for _, evidence in found], in_matrix=task.cell is not None)

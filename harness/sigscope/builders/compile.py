@@ -147,8 +147,9 @@ def files_read_by(compiler: Compiler, units: Sequence[Unit]) -> set[Path]:
     return set(filter(Path.is_file, map(normal, inputs | {unit.source for unit in units})))
 
 
-def preprocess(compiler: Compiler, unit: Unit, *options: str) -> str:
-    return _compile(compiler, unit, ["-E", "-P", *options], ".i").read_text(errors="replace")
+def preprocess(compiler: Compiler, unit: Unit, *, marks_lines: bool = False) -> str:
+    options = ["-E"] if marks_lines else ["-E", "-P"]
+    return _compile(compiler, unit, options, ".i").read_text(errors="replace")
 
 
 def objcopy(compiler: Compiler, made: Path, options: Sequence[str]) -> Path:

@@ -4,7 +4,8 @@ A compiler may put their branches on the very line that calls them, so the sourc
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from pathlib import PurePath
 
 from sigscope.model.anchors import bare_text
 
@@ -12,31 +13,29 @@ _ROUTINES = (
     r"memcmp|bcmp|memchr|str(?:n?(?:case)?cmp|n?len|r?chr|n?cpy|cat)|std::(?:equal|mismatch)"
 )
 _IN_SYMBOL = re.compile(rf"(?<![a-z])(?:{_ROUTINES})")
-_ROUTINE = re.compile(rf"(?:__builtin_)?({_ROUTINES})")
-_NAME = re.compile(r"(?:std::)?\w+")
-_DEFINITION = re.compile(r"^#define (\w+)(?:\([^)]*\))?(.*)", re.MULTILINE)
+_IN_CODE = re.compile(rf"(?<![\w.>])(?:__builtin_)?({_ROUTINES})\b")
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
 
 
 def among(symbols: Iterable[str | None]) -> str | None:
     return next(iter(_IN_SYMBOL.findall(" ".join(filter(None, symbols)))), None)
 
 
-def on_line(text: str | None, macros: Mapping[str, str] = {}) -> str | None:
-    """`macros` are those of macros_in()."""
-    for name in _NAME.findall(text or ""):
-        routine = match[1] if (match := _ROUTINE.fullmatch(name)) else macros.get(name)
-        if routine and name in bare_text(text or ""):
-            return routine
-    return None
+def on_line(text: str | None) -> str | None:
+    named = _IN_CODE.findall(_STRING.sub("", text or ""))
+    return next((each for each in named if each in bare_text(text or "")), None)
 
 
-def macros_in(definitions: str) -> dict[str, str]:
-    """Those that call such a routine, each with its name."""
-    bodies, found = _DEFINITION.findall(definitions), dict[str, str]()
-    while new := {
-        name: routine
-        for name, body in bodies
-        if name not in found and (routine := on_line(body, found))
-    }:
-        found |= new
+def in_preprocessed(codes: Iterable[str]) -> dict[str, dict[int, str]]:
+    """By the name of each file that went in, and by line. A macro's code is where it is used."""
+    found: dict[str, dict[int, str]] = {}
+    routines, number = dict[int, str](), 0
+    for line in (line for code in codes for line in code.split("\n")):
+        if marker := _LINE_MARKER.match(line):
+            routines, number = found.setdefault(PurePath(marker[2]).name, {}), int(marker[1])
+            continue
+        if routine := on_line(line):
+            routines[number] = routine
+        number += 1
     return found

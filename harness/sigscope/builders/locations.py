@@ -203,7 +203,7 @@ def _arithmetic_in(passed_over: Iterable[Frame]) -> tuple[FindingKind, str] | No
         return "division", f"in the routine {name}"
     if _FLOAT_ROUTINE.fullmatch(name):
         return "float", f"in the routine {name}"
-    return "division", f"or here the routine {name}, whose time depends on its operands too"
+    return "division", f"no division here, but the routine {name}, whose time varies as well"
 
 
 def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = None) -> Finding:
@@ -215,7 +215,7 @@ def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = 
     place = first.model_dump(exclude={"column"})
     finding = Finding(**place, kind=kind, text=text, detail=detail, stack=callers)
     if kind == "branch":
-        finding.early_exit = early_exits.on_line(text) or early_exits.among(
-            each.function for each in passed_over
-        )
+        texts = (line_text(each.file, each.line) for each in passed_over)
+        called = next(filter(None, map(early_exits.on_line, texts)), None)
+        finding.early_exit = called or early_exits.among(each.function for each in passed_over)
     return finding

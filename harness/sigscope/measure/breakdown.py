@@ -29,7 +29,17 @@ DEFAULT_PATTERNS: dict[Part, list[str]] = {
         *("*keccak*", "*shake*", "*fips202*", "*sha2*", "*sha3*", "*sha512*"),
         *("*blake*", "*haraka*"),
     ],
-    "field": ["gf*", "*_gf*", "*field*", "*clmul*", "ntt*", "*_ntt*", "*invntt*"],
+    "field": [
+        "gf*",
+        "*_gf*",
+        "*field*",
+        "*clmul*",
+        "ntt*",
+        "*_ntt*",
+        "*invntt*",
+        "*montgomery*",
+        "*barrett*",
+    ],
 }
 
 _OUTSIDE = "(other libraries)"
