@@ -71,13 +71,14 @@ def test_each_way_to_ask_the_cpu_is_answered(condition, needed, name, tmp_path):
     assert found(second) == planted(folder / "kernel.c")
 
 
-def test_a_fallback_that_runs_no_new_code(tmp_path):
+@pytest.mark.parametrize("start", ["", 'sink = !getenv("UNSET");'])
+def test_a_fallback_that_runs_no_new_code(start, tmp_path):
     need_isa("avx2")
     prelude = """static SGS_NOINLINE void absorb(const uint8_t *bytes, volatile size_t size) {
         size_t i = __builtin_cpu_supports("avx2") ? size & -8 : 0;
         for (; i < size; i++) sink = table[bytes[i]]; /* LEAK: address */
     }"""
-    folder = kernel(tmp_path, "absorb(input, 3); absorb(secret, 8);", prelude=prelude)
+    folder = kernel(tmp_path, start + "absorb(input, 3); absorb(secret, 8);", prelude=prelude)
     first, second = audit_with("taint", folder, "--search", 0)
     assert (first.verdict, second.backend) == ("pass", "portable without AVX2")
     assert found(second) == planted(folder / "kernel.c")

@@ -22,6 +22,8 @@ class _Glimpse:
     fault: str | None = None
     courses: tuple[int, ...] = ()
     """See runner/modes/track/course.h. The first trial is left out, as it may ask the CPU."""
+    costs: tuple[int, ...] = ()
+    """In instructions, of the same trials."""
 
 
 @dataclass
@@ -46,8 +48,11 @@ def _glimpse(setting: Setting, hiding: Hiding, *, long: bool) -> _Glimpse:
         return _Glimpse(fault=fault.detail)
     code = frozenset(each for outcome in outcomes for each in outcome.reached.get(0, ()))
     name = next((event["name"] for event in named(tracker.events, "backend")), None)
+    costs = tuple(each.instructions for each in outcomes[1:])
     courses = tuple(each["digest"] for each in named(tracker.events, "course") if each["trial"])
-    return _Glimpse(code, name, bool(named(tracker.events, "asked_cpu")), courses=courses)
+    return _Glimpse(
+        code, name, bool(named(tracker.events, "asked_cpu")), courses=courses, costs=costs
+    )
 
 
 def _other_cpus(ladder: Hiding) -> list[Hiding]:
@@ -88,8 +93,15 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
         return found
     ladder, seen = tuple(features.present()), CodeSet(first.code)
     faults: set[str] = set()
-    courses = {first.courses}
-    is_steady = _glimpse(setting, first_hiding, long=long).courses in courses
+    again = _glimpse(setting, first_hiding, long=long)
+
+    def manner(glimpse: _Glimpse) -> tuple[int, ...]:
+        """As much of it as repeats. Addresses do not, if the code reads its environment."""
+        if again.courses == first.courses:
+            return glimpse.courses
+        return glimpse.costs if again.costs == first.costs else ()
+
+    manners = {manner(first)}
     others = _other_cpus(ladder)
     for hiding, glimpse in zip(
         others, in_parallel(partial(_glimpse, setting, long=long), others), strict=True
@@ -99,9 +111,9 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
             if glimpse.fault not in faults:
                 found.gaps.append(f"a run {features.described(hiding)}, where {glimpse.fault}")
             faults.add(glimpse.fault)
-        elif is_new or (is_steady and glimpse.courses not in courses):
+        elif is_new or manner(glimpse) not in manners:
             found.repeating |= set() if is_new else {hiding}
-            courses.add(glimpse.courses)
+            manners.add(manner(glimpse))
             seen.add(glimpse.code)
             name = glimpse.name or plain_name
             longer = f"{name} {features.described(hiding)}"
