@@ -12,7 +12,7 @@ static struct {
     /* By way, by whether they nest and took counters to find, and for jumps, selections and known
      * choices. So no kind starves, as a library's many counts of references would have it. */
     size_t tries[SGS_WAYS][2][2][3];
-    size_t third_tries;
+    size_t all_tries, third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
 } *spent;
@@ -58,6 +58,7 @@ bool sgs_awaits_try(const sgs_branch *each) {
 void sgs_charge_try(sgs_branch *tried) {
     *tries_like(tried, tried->way) += !tried->tries && !tried->is_paid_by_work;
     spent->third_tries += tried->tries >= 2;
+    spent->all_tries++;
     tried->tries++;
     tried->lacks_retry = false;
     tried->counter_round = sgs_counter_round;
@@ -100,14 +101,25 @@ static bool has_rounds_left(const sgs_branch *each) {
                              : each->latest_round + 1 < each->rounds && is_rare_side(each);
 }
 
-static bool may_afford_round(const sgs_branch *first) {
-    if (has_free_round(first)) {
-        return true;
+/* That share their work with this one. Each round of a loop asks, and only a try changes much. */
+static size_t loops_like(const sgs_branch *first) {
+    static bool (*const IS_LIKE[])(const sgs_branch *) = {may_be_rare_loop, may_be_known_loop,
+                                                          may_be_held_loop};
+    static struct {
+        size_t loops, after_tries;
+    } counted[3];
+    const size_t kind = sgs_is_hold(first) ? 2 : first->is_known_choice;
+    if (!counted[kind].loops || counted[kind].after_tries != spent->all_tries) {
+        const size_t loops = sgs_count_branches(IS_LIKE[kind]);
+        counted[kind].loops = loops ? loops : 1;
+        counted[kind].after_tries = spent->all_tries;
     }
-    const size_t loops = sgs_count_branches(sgs_is_hold(first)       ? may_be_held_loop
-                                            : first->is_known_choice ? may_be_known_loop
-                                                                     : may_be_rare_loop);
-    return first->spent_on_rounds * (loops ? loops : 1) < sgs_option_u64("for_rounds", 0);
+    return counted[kind].loops;
+}
+
+static bool may_afford_round(const sgs_branch *first) {
+    return has_free_round(first) ||
+           first->spent_on_rounds * loops_like(first) < sgs_option_u64("for_rounds", 0);
 }
 
 /* What a rare side does may depend on the round of a loop, as on the slot whose key matches. So may
