@@ -127,15 +127,22 @@ static sgs_comparison_row row_now(uint32_t address) {
 
 /* The last instructions, the newest first. */
 static uint32_t recent[RECENT];
+static sgs_comparison_row last_compared;
 
 void sgs_note_recent(uint32_t address) {
     memmove(recent + 1, recent, sizeof recent - sizeof *recent);
     recent[0] = address;
+    if (sgs_is_stepping && sgs_comparison_at(address).only_compares) {
+        last_compared = row_now(address);
+    }
 }
 
-/* If so, neither they nor its operands are likely to have changed. */
+/* Whether its operands are as they were, and the flags are those that it set. */
 static bool explains_flags(uint32_t comparison) {
     const sgs_comparison_row row = row_now(comparison);
+    if (memcmp(&row, &last_compared, sizeof row) != 0) {
+        return false;
+    }
     const unsigned unused = 64 - 8 * (unsigned)row.bytes;
     const uint64_t a = row.operands[0] << unused, b = row.operands[1] << unused;
     const uint64_t overflows = ((a ^ b) & (a ^ (a - b))) >> 63;
