@@ -71,10 +71,18 @@ def test_each_way_to_ask_the_cpu_is_answered(condition, needed, name, tmp_path):
     assert found(second) == planted(folder / "kernel.c")
 
 
-@pytest.mark.parametrize("start", ["", 'sink = !getenv("UNSET");'])
+# The first makes addresses differ from process to process, and the second costs too.
+READS_ENVIRONMENT = 'sink = !getenv("UNSET");'
+VARYING_WORK = "for (volatile int i = getpid() % 1000; i; i--) {}"
+
+
+@pytest.mark.parametrize(
+    "start", ["", READS_ENVIRONMENT, pytest.param(VARYING_WORK, marks=pytest.mark.slow)]
+)
 def test_a_fallback_that_runs_no_new_code(start, tmp_path):
     need_isa("avx2")
-    prelude = """static SGS_NOINLINE void absorb(const uint8_t *bytes, volatile size_t size) {
+    prelude = """#include <unistd.h>
+    static SGS_NOINLINE void absorb(const uint8_t *bytes, volatile size_t size) {
         size_t i = __builtin_cpu_supports("avx2") ? size & -8 : 0;
         for (; i < size; i++) sink = table[bytes[i]]; /* LEAK: address */
     }"""

@@ -151,6 +151,27 @@ def test_single_bits_clamps_and_each_round_are_forced(core, cc, tmp_path):
     assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
 
 
+# Unoptimised clang tests `many < 3`, and the nearest value below that is the limit itself.
+CLAMP = r"""
+    const volatile uint8_t three[3] = {0, byte, 0};
+    const uint32_t many = (square & 255) + 5;
+    sink = table[three[many > 2 ? 2 : many]]; /* LEAK: address */
+"""
+
+
+@pytest.mark.parametrize(
+    "core", [CORES[0], *(pytest.param(each, marks=pytest.mark.slow) for each in (*CORES[1:], None))]
+)
+def test_an_unoptimised_clamp_is_forced_below_its_limit(core, tmp_path):
+    leaky, twin = (
+        kernel(tmp_path / name, VALUES + CLAMP, prelude=f"#define HIDDEN {name}")
+        for name in ("secret", "input")
+    )
+    flags = (*(on(core) if core else ()), "--cflags=-O0", "--search", 0.002)
+    rows = audit_with("taint", leaky, twin, *flags, cc="clang-19")
+    assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
+
+
 # Lanes that were all forced at once would make it 7.
 LOOKED_UP = r"""
     typedef uint32_t words __attribute__((vector_size(16)));

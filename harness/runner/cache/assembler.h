@@ -3,6 +3,7 @@
 #define SGS_ASSEMBLER_H
 
 #include <Zydis/Zydis.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,6 +32,10 @@ static inline sgs_operand sgs_memory(ZydisRegister base, int64_t offset, size_t 
 /* The register of 64 or more bits of which `name` is a part. */
 static inline ZydisRegister sgs_whole(ZydisRegister name) {
     return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+}
+
+static inline bool sgs_is_high_byte(ZydisRegister name) {
+    return name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
 }
 
 #define SGS_REG(name) sgs_register(ZYDIS_REGISTER_##name)

@@ -5,11 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static inline uint8_t *shadow_of(const sgs_replay *replay, const sgs_rule_step *step) {
+static inline uint8_t *shadow_of(sgs_replay *replay, const sgs_rule_step *step) {
     const uint32_t address = (uint32_t)(replay->slots[step->a] + step->number);
     if (replay->on_access) {
         replay->on_access(address, step->size);
     }
+    replay->last_access = address;
     return replay->shadow + (address & replay->address_mask);
 }
 

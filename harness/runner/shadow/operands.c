@@ -78,9 +78,8 @@ sgs_place sgs_register_place(ZydisRegister name) {
     const uint8_t bytes = (uint8_t)(sgs_bits_of(name) / 8);
     const size_t id = (size_t)ZydisRegisterGetId(name);
     if (is_general(name)) {
-        const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
-        return (sgs_place){SGS_OFFSET(general) + 8 * number_of(name) + is_high, bytes,
-                           bytes == 4 ? 4 : 0};
+        return (sgs_place){SGS_OFFSET(general) + 8 * number_of(name) + sgs_is_high_byte(name),
+                           bytes, bytes == 4 ? 4 : 0};
     }
     switch (ZydisRegisterGetClass(name)) {
     case ZYDIS_REGCLASS_XMM:

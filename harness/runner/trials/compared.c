@@ -101,7 +101,7 @@ bool sgs_is_clamped_copy(const sgs_comparison_row *row, int side, uint64_t offer
 }
 
 int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed,
-                      bool shuns_limit) {
+                      sgs_turned_value wanted) {
     const int side = is_second_fixed || sgs_varies(row->address, 0) ? 0
                      : sgs_varies(row->address, 1)                  ? 1
                                                                     : -1;
@@ -110,11 +110,16 @@ int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_se
         (sgs_tracker_is_address(row->operands[0]) && sgs_tracker_is_address(row->operands[1]))) {
         return -1;
     }
-    static const uint64_t STEPS[] = {UINT64_MAX, 0, 1, UINT64_MAX};
-    const bool goes_below = shuns_limit && row->operands[1 - side];
+    const uint64_t limit = row->operands[1 - side];
     const bool answer = is_related(row, relation);
-    for (size_t i = !goes_below; i < sizeof STEPS / sizeof *STEPS; i++) {
-        row->operands[side] = row->operands[1 - side] + STEPS[i];
+    row->operands[side] = limit;
+    const bool is_nearest_below = relation != SGS_EQUAL && is_related(row, relation) == answer;
+    const uint64_t below = wanted == SGS_BELOW_NEAREST && is_nearest_below && limit > 1 ? 2
+                           : wanted != SGS_NEAREST && limit                             ? 1
+                                                                                        : 0;
+    const uint64_t values[] = {limit - below, limit, limit + 1, limit - 1};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        row->operands[side] = values[i];
         if (is_related(row, relation) != answer) {
             return side;
         }

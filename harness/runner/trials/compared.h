@@ -43,12 +43,15 @@ typedef enum {
     SGS_NEGATIVE /* of their difference */
 } sgs_relation;
 
+/* A clamp makes the same of its limit on both sides, and `x < 3 ? x : 2` of the value below it. So
+ * a selection shuns the limit, and a hold takes another value than the turn of its jump. */
+typedef enum { SGS_NEAREST, SGS_BELOW_LIMIT, SGS_BELOW_NEAREST } sgs_turned_value;
+
 /* A forced branch would disagree with any later test of the same value, such as a caller's test of
- * a status. So this gives one operand the nearest value with the other answer. Returns which, or -1
- * if it cannot tell a variable from its limit. To shun the limit is to prefer the value below it.
- */
+ * a status. So this gives one operand a value with the other answer: the wanted one, or else the
+ * nearest. Returns which operand, or -1 if it cannot tell a variable from its limit. */
 int sgs_turning_value(sgs_comparison_row *row, sgs_relation relation, bool is_second_fixed,
-                      bool shuns_limit);
+                      sgs_turned_value wanted);
 
 /* Whether a move is the clamp of this side of the row, and this offer a copy of it. The copy must
  * then change with it. */

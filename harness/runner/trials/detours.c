@@ -280,8 +280,10 @@ uint64_t sgs_wanted_lanes(void) {
                                                       : first->sides == ALL_FALSE);
 }
 
-bool sgs_shuns_limit(void) {
-    return sgs_is_hold(detour) || detour->lanes != SGS_JUMP;
+sgs_turned_value sgs_wanted_value(void) {
+    return sgs_is_hold(detour)         ? SGS_BELOW_NEAREST
+           : detour->lanes != SGS_JUMP ? SGS_BELOW_LIMIT
+                                       : SGS_NEAREST;
 }
 
 uintptr_t sgs_case_to_take(uintptr_t jump) {

@@ -49,9 +49,8 @@ void sgs_note_result(size_t depth, const uint64_t *result);
 bool sgs_turns_at(uintptr_t instruction);
 /* In that copy: the outcomes to give a vector, with a bit for each lane. */
 uint64_t sgs_wanted_lanes(void);
-/* For sgs_turning_value(). A clamp makes the same of its limit on both sides, so of the detours at
- * one comparison, only the turn of a jump takes that. */
-bool sgs_shuns_limit(void);
+/* In that copy too, for sgs_turning_value(). */
+sgs_turned_value sgs_wanted_value(void);
 /* Before a jump may be turned. If the first is true, the second takes what it has compared. */
 bool sgs_awaits_operands(uintptr_t instruction);
 void sgs_note_operands(const sgs_comparison_row *row);

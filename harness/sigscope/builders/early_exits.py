@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from sigscope.model.anchors import bare_text
+from sigscope.model.anchors import STRING_LITERAL, bare_text
 
 _ROUTINES = (
     r"memcmp|bcmp|memchr|str(?:n?(?:case)?cmp|n?len|r?chr|n?cpy|cat)|std::(?:equal|mismatch)"
 )
 _IN_SYMBOL = re.compile(rf"(?<![a-z])(?:{_ROUTINES})")
 _IN_CODE = re.compile(rf"(?<![\w.>])(?:__builtin_)?({_ROUTINES})\b")
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
 
 
@@ -23,7 +22,7 @@ def among(symbols: Iterable[str | None]) -> str | None:
 
 
 def on_line(text: str | None) -> str | None:
-    named = _IN_CODE.findall(_STRING.sub("", text or ""))
+    named = _IN_CODE.findall(STRING_LITERAL.sub("", text or ""))
     return next((each for each in named if each in bare_text(text or "")), None)
 
 

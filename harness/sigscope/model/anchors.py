@@ -2,6 +2,7 @@
 
 import re
 
+STRING_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _LITERAL_OR_LAYOUT = re.compile(r"""("(?:\\.|[^"\\])*"|'"')|/\*.*?(?:\*/|$)|//.*|\s""")
 
 

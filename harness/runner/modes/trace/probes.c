@@ -110,7 +110,7 @@ static void probe_number(const ZydisDecodedOperand *operand) {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         add_probe(SGS_SAW_OPERAND, sgs_record_contents(operand), UINT64_MAX);
     } else if (name >= ZYDIS_REGISTER_AL && name <= ZYDIS_REGISTER_R15) {
-        const int shift = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 8 : 0;
+        const int shift = sgs_is_high_byte(name) ? 8 : 0;
         add_probe(SGS_SAW_OPERAND, sgs_record_register(name),
                   sgs_low_bits(sgs_bits_of(name)) << shift);
     } else if (name >= ZYDIS_REGISTER_ST0 && name <= ZYDIS_REGISTER_ST7) {

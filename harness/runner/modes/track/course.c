@@ -7,6 +7,7 @@
 /* The rest of an address differs from process to process. */
 enum { PAGE_BYTES = 4096 };
 
+bool sgs_takes_course;
 static uint64_t digest;
 
 static uint64_t added(uint64_t sum, uint64_t value) {

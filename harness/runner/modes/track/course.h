@@ -7,6 +7,8 @@
 
 #include "selections.h"
 
+extern bool sgs_takes_course;
+
 void sgs_add_to_course(const sgs_block *block, const sgs_selection *selection,
                        const uint64_t *record);
 /* Sends the event "course", and starts the next. */

@@ -51,7 +51,7 @@ static sgs_selection plan_bit(const sgs_instruction *instruction) {
     const ZydisDecodedOperand *operand = instruction->operands;
     const bool is_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
     const ZydisRegister name = is_register ? operand->reg.value : ZYDIS_REGISTER_NONE;
-    const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
+    const bool is_high = sgs_is_high_byte(name);
     const uint64_t bits = bits_left_by(instruction);
     return (sgs_selection){
         .word = (uint16_t)(is_register ? sgs_record_register(name) : sgs_record_contents(operand)),

@@ -53,7 +53,7 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
     sgs_note_return();
     has_busy_threads |= !sgs_settle_threads();
     is_audited = false;
-    if (sgs_option_u64("course", 0)) {
+    if (sgs_takes_course) {
         sgs_report_course();
     }
     if (is_tracking && !audited) {

@@ -60,8 +60,9 @@ static void read_ending(const uint8_t *start, const uint8_t *last, ending *end) 
 static uint8_t *place_of(const ZydisDecodedOperand *operand, uint32_t written) {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
         const ZydisRegister name = operand->reg.value;
-        const bool is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
-        return bit_of(name) & ~written ? (uint8_t *)&SGS_PARKED(sgs_whole(name)) + is_high : NULL;
+        return bit_of(name) & ~written
+                   ? (uint8_t *)&SGS_PARKED(sgs_whole(name)) + sgs_is_high_byte(name)
+                   : NULL;
     }
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index ||
         !(bit_of(operand->mem.base) & ~written)) {
@@ -180,7 +181,7 @@ static void make_operands_agree(const ending *end, bool guards_table) {
     }
     const sgs_relation relation = RELATIONS[end->branch.is.opcode % 16 / 2];
     const sgs_comparison_row old = row;
-    const int side = sgs_turning_value(&row, relation, is_second_fixed(end), sgs_shuns_limit());
+    const int side = sgs_turning_value(&row, relation, is_second_fixed(end), sgs_wanted_value());
     if (side < 0) {
         return;
     }

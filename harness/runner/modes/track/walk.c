@@ -30,7 +30,7 @@ typedef struct {
 } memo;
 
 bool sgs_is_steered;
-static bool is_tracking, takes_course;
+static bool is_tracking;
 static memo *memos;
 static const sgs_block *first_block;
 static sgs_block *copied;
@@ -69,9 +69,9 @@ bool sgs_never_ran(const sgs_block *block) {
 }
 
 void sgs_walk_open(bool tracks) {
-    takes_course = sgs_option_u64("course", 0);
+    sgs_takes_course = sgs_option_u64("course", 0);
     is_tracking = tracks;
-    sgs_is_replaying = tracks && !takes_course;
+    sgs_is_replaying = tracks && !sgs_takes_course;
     memos = sgs_pages(SGS_MAX_BLOCKS * sizeof *memos);
     if (tracks) {
         sgs_blocks_split(sgs_is_selection);
@@ -194,7 +194,7 @@ uint64_t sgs_walk(const sgs_block *block, bool reaches) {
         memo *known = memo_of(block);
         const uint8_t *next =
             (const uint8_t *)record[block->words]; /* NOLINT(performance-no-int-to-ptr) */
-        if (takes_course) {
+        if (sgs_takes_course) {
             sgs_add_to_course(block, &known->selection, record);
         } else if (is_tracking) {
             track(block, record, next, reaches);

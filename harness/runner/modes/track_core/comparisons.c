@@ -132,7 +132,8 @@ static sgs_comparison_row last_compared;
 void sgs_note_recent(uint32_t address) {
     memmove(recent + 1, recent, sizeof recent - sizeof *recent);
     recent[0] = address;
-    if (sgs_is_stepping && sgs_comparison_at(address).only_compares) {
+    const sgs_comparison sides = sgs_comparison_at(address);
+    if (sgs_guest_core()->set == SGS_A64 ? sides.bytes : sides.only_compares) {
         last_compared = row_now(address);
     }
 }
@@ -178,19 +179,21 @@ static struct {
     uint32_t old;
     uint64_t value;
     bool is_pending;
+    bool is_unmistakable; /* A counter on the stack may hold a small value by chance. */
 } change;
 
 /* Of the two operands of a test that has failed, the index is the greater. */
 static void bring_index_into_range(const sgs_comparison *sides, const sgs_comparison_row *row) {
     const bool is_right = sides->right && (uint32_t)row->operands[1] > (uint32_t)row->operands[0];
-    change.old = (uint32_t)row->operands[is_right], change.value = 0, change.is_pending = true;
+    change.old = (uint32_t)row->operands[is_right], change.value = 0;
+    change.is_pending = change.is_unmistakable = true;
     uc_reg_write(sgs_guest_engine(), is_right ? sides->right : sides->left, &change.value);
 }
 
-void sgs_agree_on_stack(uint32_t address, size_t size) {
-    if (change.is_pending && size >= sizeof change.old && size <= sizeof change.value &&
-        address >= SGS_STACK && address < SGS_STACK_END &&
-        sgs_word_in_guest(address) == change.old) {
+void sgs_agree_on_stack(uint32_t address, size_t size, bool repeats_last_access) {
+    if (change.is_pending && (change.is_unmistakable || repeats_last_access) &&
+        size >= sizeof change.old && size <= sizeof change.value && address >= SGS_STACK &&
+        address < SGS_STACK_END && sgs_word_in_guest(address) == change.old) {
         memcpy(sgs_guest_pointer(address), &change.value, size);
     }
     change.is_pending = false;
@@ -208,31 +211,45 @@ static void change_copy_on_offer(uint32_t csel, const sgs_comparison_row *old, i
     }
 }
 
+/* Returns the operand that is to change, as sgs_turning_value() does. */
+static int plan_change(sgs_comparison_row row, sgs_relation relation) {
+    const sgs_comparison sides = sgs_comparison_at((uint32_t)row.address);
+    const sgs_comparison_row old = row;
+    const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
+    const int side =
+        sgs_turning_value(&row, relation, !sides.right || with_zero, sgs_wanted_value());
+    if (side >= 0) {
+        change.old = (uint32_t)old.operands[side];
+        change.value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
+        change.is_pending = true;
+        change.is_unmistakable = sgs_distance_of(&old) > UINT8_MAX && change.old > UINT8_MAX;
+    }
+    return side;
+}
+
 void sgs_make_operands_agree(uint32_t address, bool guards_table) {
     const uint32_t at = comparison_of(address);
+    const sgs_relation relation = relation_at(address);
     agreed = (sgs_comparison_row){0};
     if (!at) {
+        /* Unoptimised clang tests by a subs, which leaves only the variable to change. */
+        if (last_compared.bytes && last_compared.address == recent[1] && !guards_table) {
+            plan_change(last_compared, relation);
+            change.is_unmistakable = false;
+        }
         return;
     }
     const sgs_comparison sides = sgs_comparison_at(at);
-    sgs_comparison_row row = row_now(at);
-    const sgs_relation relation = relation_at(address);
+    const sgs_comparison_row row = row_now(at);
     if (guards_table && (relation == SGS_BELOW || relation == SGS_AT_MOST)) {
         bring_index_into_range(&sides, &row);
         return;
     }
-    const sgs_comparison_row old = row;
-    const bool with_zero = sgs_guest_core()->set == SGS_RISCV && sides.right == UC_RISCV_REG_X0;
-    const int side =
-        sgs_turning_value(&row, relation, !sides.right || with_zero, sgs_shuns_limit());
+    const int side = plan_change(row, relation);
     if (side >= 0) {
-        change.old = (uint32_t)old.operands[side];
-        change.value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
-        /* A counter on the stack may hold a small value by chance. */
-        change.is_pending = sgs_distance_of(&old) > UINT8_MAX && change.old > UINT8_MAX;
         uc_reg_write(sgs_guest_engine(), side ? sides.right : sides.left, &change.value);
         if (is_csel(address)) {
-            change_copy_on_offer(address, &old, side);
+            change_copy_on_offer(address, &row, side);
         }
         agreed = row_now(at);
     }

@@ -21,7 +21,7 @@ void sgs_note_recent(uint32_t address);
 /* When the branch, IT or csel at `address` is forced: see sgs_turning_value(). */
 void sgs_make_operands_agree(uint32_t address, bool guards_table);
 /* Before the first access after that. Unoptimised code loads the variable afresh. */
-void sgs_agree_on_stack(uint32_t address, size_t size);
+void sgs_agree_on_stack(uint32_t address, size_t size, bool repeats_last_access);
 /* Whether a later branch compares the two values that were left then. */
 bool sgs_repeats_forced_comparison(uint32_t address);
 

@@ -184,7 +184,7 @@ static bool turns_before_running(const sgs_choice *choice) {
 
 static void on_access_after_turn(uint32_t address, size_t size) {
     replay.on_access = NULL;
-    sgs_agree_on_stack(address, size);
+    sgs_agree_on_stack(address, size, address == replay.last_access);
 }
 
 static void enter_detour(bool jumps) {
@@ -284,7 +284,9 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     }
     const uint32_t previous = here;
     here = address, here_size = size;
-    sgs_note_recent(address);
+    if (sgs_is_stepping) {
+        sgs_note_recent(address);
+    }
     sgs_calls_arrive(address);
     if (!image->kinds[site]) {
         image->kinds[site] = learn(site);

@@ -95,13 +95,16 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
     faults: set[str] = set()
     again = _glimpse(setting, first_hiding, long=long)
 
-    def manner(glimpse: _Glimpse) -> tuple[int, ...]:
-        """As much of it as repeats. Addresses do not, if the code reads its environment."""
+    def manner(glimpse: _Glimpse, hiding: Hiding) -> tuple[int, ...] | Hiding:
+        """As much of it as repeats. Addresses do not, if the code reads its environment.
+
+        If nothing does, any CPU may be a back end.
+        """
         if again.courses == first.courses:
             return glimpse.courses
-        return glimpse.costs if again.costs == first.costs else ()
+        return glimpse.costs if again.costs == first.costs else hiding
 
-    manners = {manner(first)}
+    manners = {manner(first, first_hiding)}
     others = _other_cpus(ladder)
     for hiding, glimpse in zip(
         others, in_parallel(partial(_glimpse, setting, long=long), others), strict=True
@@ -111,9 +114,9 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
             if glimpse.fault not in faults:
                 found.gaps.append(f"a run {features.described(hiding)}, where {glimpse.fault}")
             faults.add(glimpse.fault)
-        elif is_new or manner(glimpse) not in manners:
+        elif is_new or manner(glimpse, hiding) not in manners:
             found.repeating |= set() if is_new else {hiding}
-            manners.add(manner(glimpse))
+            manners.add(manner(glimpse, hiding))
             seen.add(glimpse.code)
             name = glimpse.name or plain_name
             longer = f"{name} {features.described(hiding)}"

@@ -7,9 +7,9 @@ from sigscope.builders.compile import compile_unit, preprocess
 from sigscope.builders.locations import function_symbols
 from sigscope.builders.plan import BuildPlan
 from sigscope.builders.symbols import symbols_of
+from sigscope.model.anchors import STRING_LITERAL
 from sigscope.targets.finding import ASSEMBLY_SUFFIXES
 
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _CALL_IN_ASSEMBLY = re.compile(
     r"(?:\b|\\[nt])(?:blx?|call|jal)(?:\.w)?(?:\s|\\t)+(?:\w+,\s*)?(\w+)"
 )
@@ -32,7 +32,7 @@ def _assembly_called_from_c(plan: BuildPlan) -> set[str]:
     for unit in (unit for unit in plan.units if defined and unit not in written):
         needed = symbols_of(plan.compiler, compile_unit(plan.compiler, unit)).needed
         if found := defined & needed:
-            strings = _STRING.findall(preprocess(plan.compiler, unit))
+            strings = STRING_LITERAL.findall(preprocess(plan.compiler, unit))
             inline = " ".join(each[1:-1] for each in strings)
             called |= found.difference(_CALL_IN_ASSEMBLY.findall(inline))
     return called
