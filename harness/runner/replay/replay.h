@@ -68,7 +68,7 @@ typedef struct {
     void (*listener)(const sgs_rule_step *step);
     /* If set, it hears of every access. */
     void (*on_access)(uint32_t address, size_t size);
-    uint32_t last_access; /* before the one that it hears of */
+    uint32_t last_access;
     uint64_t slots[UINT16_MAX + 1];
 } sgs_replay;
 

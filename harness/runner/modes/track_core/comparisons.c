@@ -126,12 +126,16 @@ static sgs_comparison_row row_now(uint32_t address) {
 }
 
 /* The last instructions, the newest first. */
-static uint32_t recent[RECENT];
+static struct {
+    uint32_t address, last_access; /* once it has run */
+    const sgs_rule_step *rule;
+} recent[RECENT];
 static sgs_comparison_row last_compared;
 
-void sgs_note_recent(uint32_t address) {
+void sgs_note_recent(uint32_t address, const sgs_rule_step *rule, uint32_t last_access) {
+    recent[0].last_access = last_access;
     memmove(recent + 1, recent, sizeof recent - sizeof *recent);
-    recent[0] = address;
+    recent[0].address = address, recent[0].rule = rule;
     const sgs_comparison sides = sgs_comparison_at(address);
     if (sgs_guest_core()->set == SGS_A64 ? sides.bytes : sides.only_compares) {
         last_compared = row_now(address);
@@ -155,9 +159,10 @@ static uint32_t comparison_of(uint32_t address) {
     if (sgs_comparison_at(address).only_compares) {
         return address;
     }
-    for (size_t i = 1; i < RECENT && recent[i] && !sgs_aim_of_branch(recent[i]); i++) {
-        if (sgs_comparison_at(recent[i]).only_compares) {
-            return i == 1 || explains_flags(recent[i]) ? recent[i] : 0;
+    for (size_t i = 1; i < RECENT && recent[i].address && !sgs_aim_of_branch(recent[i].address);
+         i++) {
+        if (sgs_comparison_at(recent[i].address).only_compares) {
+            return i == 1 || explains_flags(recent[i].address) ? recent[i].address : 0;
         }
     }
     return 0;
@@ -176,7 +181,7 @@ static sgs_comparison_row agreed;
 
 /* A change to a register, which a variable on the stack may be yet to follow. */
 static struct {
-    uint32_t old;
+    uint32_t old, source; /* The source is where the register was loaded from, or 0. */
     uint64_t value;
     bool is_pending;
     bool is_unmistakable; /* A counter on the stack may hold a small value by chance. */
@@ -190,8 +195,8 @@ static void bring_index_into_range(const sgs_comparison *sides, const sgs_compar
     uc_reg_write(sgs_guest_engine(), is_right ? sides->right : sides->left, &change.value);
 }
 
-void sgs_agree_on_stack(uint32_t address, size_t size, bool repeats_last_access) {
-    if (change.is_pending && (change.is_unmistakable || repeats_last_access) &&
+void sgs_agree_on_stack(uint32_t address, size_t size) {
+    if (change.is_pending && (change.is_unmistakable || address == change.source) &&
         size >= sizeof change.old && size <= sizeof change.value && address >= SGS_STACK &&
         address < SGS_STACK_END && sgs_word_in_guest(address) == change.old) {
         memcpy(sgs_guest_pointer(address), &change.value, size);
@@ -211,6 +216,23 @@ static void change_copy_on_offer(uint32_t csel, const sgs_comparison_row *old, i
     }
 }
 
+/* Where the comparison at `at` has this register from, if a recent load gave it. Or 0. */
+static uint32_t source_of(int name, uint32_t at) {
+    size_t i = 0;
+    while (i < RECENT && recent[i++].address != at) {
+    }
+    for (; i < RECENT && recent[i].rule; i++) {
+        bool loads = false;
+        for (const sgs_rule_step *step = recent[i].rule; step->code != SGS_END; step++) {
+            loads |= step->code == SGS_LOAD;
+            if (step->code <= SGS_LOAD && step->to == sgs_slot_of_register(name)) {
+                return loads ? recent[i].last_access : 0;
+            }
+        }
+    }
+    return 0;
+}
+
 /* Returns the operand that is to change, as sgs_turning_value() does. */
 static int plan_change(sgs_comparison_row row, sgs_relation relation) {
     const sgs_comparison sides = sgs_comparison_at((uint32_t)row.address);
@@ -221,6 +243,7 @@ static int plan_change(sgs_comparison_row row, sgs_relation relation) {
     if (side >= 0) {
         change.old = (uint32_t)old.operands[side];
         change.value = sides.bytes == 8 ? row.operands[side] : (uint32_t)row.operands[side];
+        change.source = source_of(side ? sides.right : sides.left, (uint32_t)row.address);
         change.is_pending = true;
         change.is_unmistakable = sgs_distance_of(&old) > UINT8_MAX && change.old > UINT8_MAX;
     }
@@ -233,7 +256,7 @@ void sgs_make_operands_agree(uint32_t address, bool guards_table) {
     agreed = (sgs_comparison_row){0};
     if (!at) {
         /* Unoptimised clang tests by a subs, which leaves only the variable to change. */
-        if (last_compared.bytes && last_compared.address == recent[1] && !guards_table) {
+        if (last_compared.bytes && last_compared.address == recent[1].address && !guards_table) {
             plan_change(last_compared, relation);
             change.is_unmistakable = false;
         }

@@ -2,6 +2,8 @@
 #ifndef SGS_CORE_COMPARISONS_H
 #define SGS_CORE_COMPARISONS_H
 
+#include "replay.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,11 +19,11 @@ bool sgs_leads_to_varying_jump(uint32_t address);
 void sgs_mark_varying(uint32_t address, uint64_t *slots);
 
 /* While stepping, before each instruction. */
-void sgs_note_recent(uint32_t address);
+void sgs_note_recent(uint32_t address, const sgs_rule_step *rule, uint32_t last_access);
 /* When the branch, IT or csel at `address` is forced: see sgs_turning_value(). */
 void sgs_make_operands_agree(uint32_t address, bool guards_table);
 /* Before the first access after that. Unoptimised code loads the variable afresh. */
-void sgs_agree_on_stack(uint32_t address, size_t size, bool repeats_last_access);
+void sgs_agree_on_stack(uint32_t address, size_t size);
 /* Whether a later branch compares the two values that were left then. */
 bool sgs_repeats_forced_comparison(uint32_t address);
 

@@ -184,7 +184,7 @@ static bool turns_before_running(const sgs_choice *choice) {
 
 static void on_access_after_turn(uint32_t address, size_t size) {
     replay.on_access = NULL;
-    sgs_agree_on_stack(address, size, address == replay.last_access);
+    sgs_agree_on_stack(address, size);
 }
 
 static void enter_detour(bool jumps) {
@@ -284,14 +284,14 @@ static __attribute__((noinline)) void track_with_care(uint32_t address, uint32_t
     }
     const uint32_t previous = here;
     here = address, here_size = size;
-    if (sgs_is_stepping) {
-        sgs_note_recent(address);
-    }
     sgs_calls_arrive(address);
     if (!image->kinds[site]) {
         image->kinds[site] = learn(site);
     }
     const uint8_t kind = image->kinds[site];
+    if (sgs_is_stepping) {
+        sgs_note_recent(address, image->rules[site], replay.last_access);
+    }
     if (kind & STARTS_FUNCTION && previous) {
         sgs_calls_note_entry(previous, address);
     }
