@@ -151,6 +151,42 @@ def test_an_early_exit_that_its_line_does_not_name(name, test, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("test", "stops_early"),
+    [
+        ("std::all_of(a, a + 16, [](char each) { return !each; })", True),
+        ("std::lexicographical_compare(a, a + 4, b, b + 4)", True),
+        ("find(a, a + 16, b[0]) != a + 16", True),
+        ("std::max(a[0], a[1]) == 7", False),
+    ],
+)
+def test_the_loops_of_the_standard_library_are_early_exits(test, stops_early, tmp_path):
+    (tmp_path / "f.cpp").write_text(
+        "#include <algorithm>\nusing namespace std;\nvolatile int fails;\n"
+        f'extern "C" void f(const char *a, const char *b) {{\nif ({test}) fails = 1;\n}}\n'
+    )
+    (tmp_path / "sigscope.toml").write_text(
+        'sources = ["f.cpp"]\nfunctions.f.arguments = ["secret[32]", "public[32]"]'
+    )
+    [row] = audit_with("taint", tmp_path, "--search", 0)
+    assert {bool(each.early_exit) for each in row.findings} == {stops_early}
+
+
+@pytest.mark.slow
+def test_a_forced_finding_is_news_to_a_baseline_once_an_input_shows_it(tmp_path):
+    def run(condition, *flags, status):
+        folder = kernel(tmp_path / "k", f"if ({condition})\nsink = table[secret[0]];")
+        sigscope("audit", folder, "--engine", "taint", "--search", 0.002, *flags, status=status)
+
+    rare = "*(const uint32_t *)input * *(const volatile uint32_t *)input == 54323"
+    forced, real = tmp_path / "forced.json", tmp_path / "real.json"
+    run(rare, "--json", forced, status=1)
+    run(rare, "--baseline", forced, status=0)
+    run("input", "--baseline", forced, "--json", real, status=1)
+    run(rare, "--baseline", real, status=0)
+
+
+@pytest.mark.slow
 def test_an_early_exit_is_news_to_a_baseline(tmp_path):
     line, earlier = "if (memcmp(secret, input, 32)) sink = 1;", tmp_path / "earlier.json"
     folder = kernel(tmp_path / "k", line, prelude="#define memcmp(a, b, n) (a[0] ^ b[0])")

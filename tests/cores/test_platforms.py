@@ -144,6 +144,15 @@ def test_the_state_of_rand_is_in_no_figure(tmp_path):
     assert [build.code_bytes for build in results.builds.values()] == [4]
 
 
+def test_a_preparation_is_in_no_size(tmp_path):
+    source = "volatile char big[9000]; void f(char *a) {} void fill(char *a) { *a = big[*a]; }"
+    prepare = 'prepare = { function = "fill", arguments = ["argument 1"] }'
+    folder = functions(tmp_path, "f.c", source, {"f": ["public[4]"]}, f=prepare)
+    results = results_of("bench", folder, *on(M4), "--runs", 1)
+    assert results.benchmarks[0].static_bytes == 0
+    assert [build.code_bytes for build in results.builds.values()] <= [4]
+
+
 @pytest.mark.parametrize("core", [M4, pytest.param("aarch64", marks=pytest.mark.slow)])
 def test_a_thread_local_variable_is_refused(core, tmp_path):
     source = "_Thread_local int calls; int f(int more) { return calls += more; }"

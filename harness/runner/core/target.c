@@ -43,6 +43,7 @@ static void read_step(sgs_step *step, const char **text) {
 
 static void read_case(sgs_target *target, const char *text) {
     target->secrets = sgs_next_number(&text);
+    target->contexts = sgs_next_number(&text);
     target->buffer_count = sgs_next_number(&text);
     target->step_count = sgs_next_number(&text);
     if (target->buffer_count > SGS_MAX_BUFFERS || target->step_count > SGS_MAX_STEPS) {

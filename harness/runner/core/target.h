@@ -46,6 +46,7 @@ typedef struct {
     void *handle;
     sigscope_entry *call;
     sgs_buffers secrets;
+    sgs_buffers contexts; /* Of those: secret only where an earlier step has left a secret. */
     size_t buffer_count, step_count;
     sgs_buffer_plan buffers[SGS_MAX_BUFFERS];
     sgs_step steps[SGS_MAX_STEPS];
@@ -54,6 +55,11 @@ typedef struct {
 /* Loads the index-th `library` with the index-th `case`, and runs its set-up. If it picks a back
  * end at run time, the event "backend" names that one. */
 const sgs_target *sgs_target_load(size_t index);
+
+/* `source` is the number of a buffer, or anything greater. */
+static inline bool sgs_is_context(const sgs_target *target, size_t source) {
+    return source < target->buffer_count && sgs_among(target->contexts, source);
+}
 
 /* The call that an audit examines. The others lead up to it. */
 static inline size_t sgs_last_step(const sgs_target *target) {

@@ -36,15 +36,15 @@ static bool has_varied(const sgs_comparison_row *before, const sgs_comparison_ro
            !(sgs_tracker_is_address(first) && sgs_tracker_is_address(second));
 }
 
-void sgs_report_variation(uint64_t length) {
+void sgs_report_variation(uint64_t shape) {
     static sgs_comparison_row before[SGS_MAX_COMPARISONS];
     static bool is_reported[SGS_MAX_COMPARISONS][2];
     static size_t count_before;
-    static uint64_t length_before;
+    static uint64_t shape_before;
     size_t count;
     const sgs_comparison_row *rows = sgs_tracker_comparisons(&count);
     for (size_t i = 0; i < count; i++) {
-        for (size_t side = 0; side < 2 && i < count_before && length == length_before; side++) {
+        for (size_t side = 0; side < 2 && i < count_before && shape == shape_before; side++) {
             if (!is_reported[i][side] && has_varied(&before[i], &rows[i], side)) {
                 is_reported[i][side] = true;
                 sgs_emit("\"event\":\"varies\",\"key\":%" PRIu64, key_of(rows[i].address, side));
@@ -52,7 +52,7 @@ void sgs_report_variation(uint64_t length) {
         }
         before[i] = rows[i];
     }
-    count_before = count, length_before = length;
+    count_before = count, shape_before = shape;
 }
 
 bool sgs_varies(uintptr_t instruction, size_t operand) {

@@ -27,8 +27,8 @@ bool sgs_tracker_is_address(uint64_t value);
 
 /* Sends the rows as the bytes of the event "compared". The search finds magic values by them. */
 void sgs_report_comparisons(void);
-/* After each call of the search. Only calls with inputs of the same length are compared. */
-void sgs_report_variation(uint64_t length);
+/* After each call of the search. Only calls whose buffers have the same `shape` are compared. */
+void sgs_report_variation(uint64_t shape);
 /* Whether the search saw this operand vary, which is 0 or 1 as in a row. */
 bool sgs_varies(uintptr_t instruction, size_t operand);
 

@@ -22,6 +22,7 @@ static bool tracks;
 static uint64_t only_origin;
 static int operation = SETTING_UP;
 static bool was_fed;
+static const sgs_target *called;
 
 /* The same in each process, wherever the libraries are loaded. */
 static uint64_t origin_of(size_t source, const void *site) {
@@ -51,6 +52,10 @@ static void report_origin(uint64_t origin, size_t source, const void *site) {
 }
 
 static void taint(uint8_t *bytes, size_t size, size_t source, const void *site) {
+    if (called && sgs_is_context(called, source)) {
+        was_fed |= !tracks || sgs_tracker_any_secret(bytes, size);
+        return;
+    }
     was_fed |= size > 0;
     if (tracks) {
         const uint64_t origin = origin_of(source, site);
@@ -88,8 +93,11 @@ static void call(sgs_round *round, uint64_t limit, tally *sum) {
     const size_t step = (size_t)(round->step - round->target->steps);
     const bool is_audited = step == sgs_last_step(round->target);
     untaint((uint8_t *)round, sizeof *round);
-    for (size_t i = 0; i < round->target->buffer_count; i++) {
-        untaint(round->buffers[i].bytes, round->target->buffers[i].capacity);
+    called = round->target;
+    for (size_t i = 0; i < called->buffer_count; i++) {
+        if (step == 0 || !sgs_is_context(called, i)) {
+            untaint(round->buffers[i].bytes, called->buffers[i].capacity);
+        }
     }
     operation = (int)round->step->operation;
     was_fed = false;
@@ -136,7 +144,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         if (trial->is_checked && !sgs_round_check(round)) {
             return false;
         }
-        sgs_report_variation(trial->length);
+        sgs_report_variation(trial->length * SGS_PLACEMENTS + trial->placement);
         if (sgs_tracker_has_news()) {
             sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
             sgs_tracker_report_reached();

@@ -27,8 +27,16 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 def _ways(findings: Iterable[Finding]) -> Counter[tuple[object, ...]]:
-    """A copy of a known line, or another way to reach it, is a new finding."""
-    return Counter((_identity(each), path) for each in findings for path in each.paths or [""])
+    """A copy of a known line, or another way to reach it, is a new finding.
+
+    So is one that took forcing and now does not. Any other counts as a forced one too.
+    """
+    return Counter(
+        (_identity(each), path, is_forced)
+        for each in findings
+        for path in each.paths or [""]
+        for is_forced in {True, each.forced}
+    )
 
 
 class Baseline:

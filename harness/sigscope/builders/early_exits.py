@@ -4,21 +4,39 @@ A compiler may put their branches on the very line that calls them, so the sourc
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import PurePath
 
 from sigscope.model.anchors import STRING_LITERAL, bare_text
+from sigscope.model.results.audit import Frame
 
 _ROUTINES = (
-    r"memcmp|bcmp|memchr|str(?:n?(?:case)?cmp|n?len|r?chr|n?cpy|cat)|std::(?:equal|mismatch)"
+    r"memcmp|bcmp|memchr|str(?:n?(?:case)?cmp|n?len|r?chr|n?cpy|cat)"
+    r"|std::(?:ranges::)?(?:equal|mismatch|(?:all|any|none)_of|lexicographical_compare\w*"
+    r"|(?:adjacent_)?find\w*|search\w*|is_(?:sorted|partitioned|permutation)\w*|includes"
+    r"|contains\w*|(?:starts|ends)_with)"
 )
+# The loops of the C++ and Rust libraries, whatever their names.
+_ALGORITHM_FILE = re.compile(
+    r"/bits/(?:stl_algo|ranges_algo|ranges_util|predefined_ops|char_traits)|/__algorithm/"
+    r"|/core/src/(?:slice/(?:cmp|iter|memchr)|iter/traits/iterator)"
+)
+_ONE_CHOICE = re.compile(r"\b(?:min|max|clamp)\b")
 _IN_SYMBOL = re.compile(rf"(?<![a-z])(?:{_ROUTINES})")
 _IN_CODE = re.compile(rf"(?<![\w.>])(?:__builtin_)?({_ROUTINES})\b")
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
 
 
-def among(symbols: Iterable[str | None]) -> str | None:
-    return next(iter(_IN_SYMBOL.findall(" ".join(filter(None, symbols)))), None)
+def among(frames: Sequence[Frame]) -> str | None:
+    """Of the libraries' frames beneath a user's line."""
+    named = _IN_SYMBOL.findall(" ".join(each.function or "" for each in frames))
+    loops = (
+        "a loop of the standard library"
+        for each in frames
+        if _ALGORITHM_FILE.search(each.file or "") and not _ONE_CHOICE.search(each.function or "")
+    )
+    return next(chain(named, loops), None)
 
 
 def on_line(text: str | None) -> str | None:

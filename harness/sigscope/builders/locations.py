@@ -217,5 +217,5 @@ def finding_at(kind: FindingKind, frames: Sequence[Frame], detail: str | None = 
     if kind == "branch":
         texts = (line_text(each.file, each.line) for each in passed_over)
         called = next(filter(None, map(early_exits.on_line, texts)), None)
-        finding.early_exit = called or early_exits.among(each.function for each in passed_over)
+        finding.early_exit = called or early_exits.among(passed_over)
     return finding

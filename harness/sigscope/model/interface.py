@@ -51,6 +51,8 @@ class Buffer:
     content: bytes = b""
     shares: int = 1
     """Into how many Boolean shares a drawn value is split. They lie one after the other."""
+    is_context: bool = False
+    """A preparation fills it, and it is secret only where that leaves a secret."""
     partly_written: bool = False
     """Its writer need not write every byte."""
     room_of: str | None = None

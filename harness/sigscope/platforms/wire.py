@@ -56,5 +56,6 @@ def _steps(load: Load) -> Iterator[int]:
 def encoded(load: Load) -> str:
     interface = load.artifact.interface
     secrets = set_of(interface, interface.secrets(tuple(interface.buffers)))
-    head = (secrets, len(interface.buffers), len(load.case.operations))
+    contexts = (name for name, buffer in interface.buffers.items() if buffer.is_context)
+    head = (secrets, set_of(interface, contexts), len(interface.buffers), len(load.case.operations))
     return ",".join(str(int(number)) for number in (*head, *_buffers(load), *_steps(load)))

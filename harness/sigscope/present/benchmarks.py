@@ -6,7 +6,7 @@ from sigscope.model import units
 from sigscope.model.results.figures import KernelWork
 from sigscope.model.results.file import Benchmark, Results
 from sigscope.present import breakdown, builds
-from sigscope.present.cells import brief, whole
+from sigscope.present.cells import brief, decimal, whole
 from sigscope.present.document import Datum, Doc, DocSection, Paragraph, Table, TableCell
 from sigscope.present.doubts import disturbance_note, doubt_warnings
 from sigscope.present.measurements import (
@@ -33,7 +33,7 @@ def _span(low: float | None, high: float | None) -> str:
 def _cells(row: Benchmark) -> list[TableCell]:
     return [
         row.op,
-        whole(row.mean),
+        decimal(row.mean) if row.mean and row.mean % 1 and row.mean < 100 else whole(row.mean),
         _span(row.mean_low, row.mean_high),
         whole(row.median),
         _span(row.q1, row.q3),

@@ -11,14 +11,18 @@
 /* valgrind.h: VG_USERREQ__CLO_CHANGE. */
 #define REQUEST_OPTION 0x1203
 
+static const sgs_target *called;
+
 static void mute(intptr_t change) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     sigscope_mark(REQUEST_MUTE, (void *)change, 0, "", "", 0);
 }
 
 static void taint(uint8_t *bytes, size_t size, size_t source, const void *caller) {
-    (void)source, (void)caller;
-    SIGSCOPE_SECRET(bytes, size);
+    (void)caller;
+    if (!sgs_is_context(called, source)) {
+        SIGSCOPE_SECRET(bytes, size);
+    }
 }
 
 static void untaint(uint8_t *bytes, size_t size) {
@@ -26,21 +30,25 @@ static void untaint(uint8_t *bytes, size_t size) {
 }
 
 static bool call(sgs_round *round, size_t step, uint64_t seed) {
-    const sgs_target *target = round->target;
+    const sgs_target *target = called = round->target;
     const bool audited = step == sgs_last_step(target);
     sgs_round_prepare(round, step, seed);
-    if (audited) {
+    if (audited || target->contexts) {
         sgs_rules_begin(round);
+    }
+    if (audited) {
         mute(-1);
     }
     sgs_round_call(round);
     if (audited) {
         mute(1);
-        sgs_rules_end();
     }
+    sgs_rules_end();
     untaint((uint8_t *)round, sizeof *round);
     for (size_t i = 0; i < target->buffer_count; i++) {
-        untaint(round->buffers[i].bytes, target->buffers[i].capacity);
+        if (audited || !sgs_is_context(target, i)) {
+            untaint(round->buffers[i].bytes, target->buffers[i].capacity);
+        }
     }
     return sgs_round_check(round);
 }

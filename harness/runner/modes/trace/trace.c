@@ -48,6 +48,9 @@ static void copy_public_input(uint8_t *bytes, size_t size) {
 
 static void vary(uint8_t *bytes, size_t size, size_t source, const void *site) {
     (void)site;
+    if (sgs_is_context(call->target, source) && secret < FIRST_FRESH) {
+        return; /* A pattern would spoil its counts and pointers. */
+    }
     if (source == SGS_FROM_MARK) {
         /* No choice of input makes a hash all zeros, so the extremes are put in at each mark too.
          * read() stops at memory that cannot be written, where memset() would crash. */

@@ -124,7 +124,7 @@ class Study:
         # A scheme must take any message or ciphertext. A function's author may know better.
         is_scheme = bool(setting.policy.artifact.interface.namespace)
         for family, text in searched.mishaps:
-            if is_scheme and family != "sequence":
+            if is_scheme and family in ("length", "content"):
                 self.evidence.blind_spots.append(f"{text}. `sigscope check` may say why.")
             else:
                 self.gaps.append(f"inputs that it does not take: {text}")

@@ -1,7 +1,7 @@
 """Any C function, described by its arguments as a manifest's [functions.NAME] spells them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sigscope.model.interface import Argument, Buffer, Interface, Operation
@@ -107,16 +107,31 @@ def _arguments(
     return tuple(found)
 
 
+def _as_contexts(
+    arguments: Sequence[Argument], filled: set[str], buffers: dict[str, Buffer]
+) -> Iterator[Argument]:
+    """A key that a preparation puts in `out[N]` or `zero[N]` is a secret input of the call."""
+    for each in arguments:
+        buffer = buffers[each.buffer] if each.buffer in filled else None
+        if buffer and (buffer.fill == "fixed" or (each.kind == "out" and buffer.secret)):
+            buffers[each.buffer] = replace(buffer, secret=True, is_context=True)
+            yield replace(each, kind="in-out")
+        else:
+            yield each
+
+
 def describe(call: Invocation, preparation: Invocation | None = None) -> Interface:
     """Raises ValueError."""
     buffers: dict[str, Buffer] = {}
     arguments = _arguments(call, buffers)
-    main = Operation(CALL, "the call", call.symbol, arguments, returns=call.returns)
-    operations = [replace(main, has_public_result=call.has_public_result)]
+    key = next((each.buffer for each in arguments if each.kind == "in-out"), None)
+    operations = []
     if preparation:
         own = _arguments(preparation, buffers, f" of {preparation.symbol}")
         role, returns = "the preparation", preparation.returns
         first = Operation("prepare", role, preparation.symbol, own, "preparation", returns)
-        operations.insert(0, replace(first, is_status_presumed=preparation.is_status_presumed))
-    secrets = (each.buffer for each in arguments if each.kind == "in-out")
-    return Interface(NAME, (), buffers, tuple(operations), key=next(secrets, None))
+        operations.append(replace(first, is_status_presumed=preparation.is_status_presumed))
+        arguments = tuple(_as_contexts(arguments, set(first.outputs), buffers))
+    main = Operation(CALL, "the call", call.symbol, arguments, returns=call.returns)
+    operations.append(replace(main, has_public_result=call.has_public_result))
+    return Interface(NAME, (), buffers, tuple(operations), key=key)

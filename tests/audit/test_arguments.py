@@ -1,0 +1,79 @@
+"""What a function's buffers hold when it is called, and where they lie."""
+
+import pytest
+
+from audit_support import audit_with, found, planted
+from cores_support import CORES, by_function, functions, on
+
+PLACES = [(), *(pytest.param(on(core), marks=pytest.mark.slow) for core in CORES)]
+CIPHER = r"""
+#include <stdint.h>
+#include <string.h>
+typedef struct { volatile uint32_t rounds; uint8_t key[16]; } context;
+volatile uint8_t table[256], sink;
+int randombytes(uint8_t *out, size_t size);
+int set_key(context *c, const uint8_t *key) { c->rounds = 10; memcpy(c->key, key, 16); return 0; }
+int draw_key(context *c) { c->rounds = 10; return randombytes(c->key, 16); }
+void leaky(const context *c) {
+    sink = table[c->key[3]]; /* LEAK: address */
+}
+void clean(const context *c) {
+    for (uint32_t i = 0; i < c->rounds; i++) sink ^= c->key[i % 16];
+}
+"""
+SET_KEY = 'prepare = { function = "set_key", arguments = ["argument 1", "secret[16]"] }'
+DRAW_KEY = 'prepare = { function = "draw_key", arguments = ["argument 1"] }'
+
+
+def ciphers(folder):
+    contexts = {"out": ("out", SET_KEY), "zero": ("zero", SET_KEY), "drawn": ("out", DRAW_KEY)}
+    arguments, tables = {}, {}
+    for function in ("leaky", "clean"):
+        for name, (form, prepare) in contexts.items():
+            arguments[f"{function}_{name}"] = [f"{form}[20]"]
+            tables[f"{function}_{name}"] = f'function = "{function}"\n{prepare}'
+    return functions(folder, "cipher.c", CIPHER, arguments, **tables)
+
+
+@pytest.mark.parametrize(
+    ("engine", "flags"),
+    [
+        ("taint", ("--search", 0.002)),
+        pytest.param("trace", (), marks=pytest.mark.slow),
+        pytest.param("taint", (*on(CORES[0]), "--search", 0.002), marks=pytest.mark.slow),
+    ],
+)
+def test_a_prepared_context_is_secret_where_its_key_lies(engine, flags, tmp_path):
+    rows = by_function(audit_with(engine, ciphers(tmp_path), *flags))
+    assert len(rows) == 6
+    for name, row in rows.items():
+        wanted = ("leak", planted(tmp_path / "cipher.c")) if "leaky" in name else ("pass", set())
+        assert (row.verdict, found(row)) == wanted, name
+
+
+FALLBACKS = r"""
+#include <stdint.h>
+volatile uint8_t table[256], sink;
+void any_odd(const uint8_t *a, const uint8_t *b) {
+    if (((uintptr_t)a | (uintptr_t)b) % 4)
+        sink = table[a[0]]; /* LEAK: address */
+}
+void unlike(const uint8_t *a, const uint8_t *b) {
+    if (((uintptr_t)a ^ (uintptr_t)b) % 4)
+        sink = table[a[1]]; /* LEAK: address */
+}
+void needs_words(const uint8_t *a, const uint8_t *b) {
+    if ((uintptr_t)a % 4) __builtin_trap();
+    sink = a[0] ^ b[0];
+}
+"""
+
+
+@pytest.mark.parametrize("where", PLACES)
+def test_buffers_at_odd_addresses_are_tried(where, tmp_path):
+    names = ("any_odd", "unlike", "needs_words")
+    functions(tmp_path, "f.c", FALLBACKS, {name: ["secret[16]", "public[16]"] for name in names})
+    rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
+    assert found(rows["any_odd"]) | found(rows["unlike"]) == planted(tmp_path / "f.c")
+    assert rows["needs_words"].verdict == "pass"
+    assert any("buffers at odd addresses" in gap for gap in rows["needs_words"].coverage.gaps)
