@@ -4,6 +4,7 @@ import pytest
 
 from audit_support import audit_with, found, planted
 from cores_support import CORES, by_function, functions, on
+from support import refusal
 
 PLACES = [(), *(pytest.param(on(core), marks=pytest.mark.slow) for core in CORES)]
 CIPHER = r"""
@@ -26,7 +27,7 @@ DRAW_KEY = 'prepare = { function = "draw_key", arguments = ["argument 1"] }'
 
 
 def ciphers(folder):
-    contexts = {"out": ("out", SET_KEY), "zero": ("zero", SET_KEY), "drawn": ("out", DRAW_KEY)}
+    contexts = {"out": ("out", SET_KEY), "drawn": ("out", DRAW_KEY)}
     arguments, tables = {}, {}
     for function in ("leaky", "clean"):
         for name, (form, prepare) in contexts.items():
@@ -45,10 +46,15 @@ def ciphers(folder):
 )
 def test_a_prepared_context_is_secret_where_its_key_lies(engine, flags, tmp_path):
     rows = by_function(audit_with(engine, ciphers(tmp_path), *flags))
-    assert len(rows) == 6
+    assert len(rows) == 4
     for name, row in rows.items():
         wanted = ("leak", planted(tmp_path / "cipher.c")) if "leaky" in name else ("pass", set())
         assert (row.verdict, found(row)) == wanted, name
+
+
+def test_a_constant_cannot_be_prepared(tmp_path):
+    functions(tmp_path, "cipher.c", CIPHER, {"leaky": ["zero[20]"]}, leaky=SET_KEY)
+    assert "Write out[N] if it may get a secret" in refusal("audit", tmp_path)
 
 
 FALLBACKS = r"""

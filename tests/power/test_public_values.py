@@ -114,7 +114,7 @@ def test_public_values_of_every_origin_are_varied(tmp_path):
         for (unsigned i = *known % 64; i--;) *out = x[0] ^ (x[1] & i + 2 >> 6);
     }
     """
-    tables = {"declassified": [*KNOWN[:2], "shares[2][4]"], "prepared": [*KNOWN[:2], "zero[4]"]}
+    tables = {"declassified": [*KNOWN[:2], "shares[2][4]"], "prepared": [*KNOWN[:2], "public[4]"]}
     prepare = 'prepare = { function = "copy", arguments = ["argument 3", "public[4]"] }'
     folder = functions(
         tmp_path,

@@ -37,7 +37,7 @@ def test_whether_a_tag_is_valid_is_secret_unless_it_is_declassified(tmp_path):
     table = 'function = "check"\n'
     table += 'prepare = { function = "make", arguments = ["argument 1", "argument 2"] }\n'
     tables = {"hidden": table, "shown": table + 'returns = "public"'}
-    arguments = {name: ["zero[4]", "secret[4]", "shares[2][4]"] for name in tables}
+    arguments = {name: ["public[4]", "secret[4]", "shares[2][4]"] for name in tables}
     folder = functions(tmp_path, "f.c", HEAD + source, arguments, **tables)
     rows = power_by_function(folder, *WEIGHT, "--runs", 200, status=1)
     assert verdicts(rows) == {"hidden": "leak", "shown": "pass"}

@@ -5,7 +5,7 @@
 
 enum { LARGEST_SHIFT = 7 };
 
-static uint8_t *given[SGS_MAX_BUFFERS], *places[SGS_MAX_BUFFERS][SGS_PLACEMENTS];
+static uint8_t *given[SGS_MAX_BUFFERS], *places[SGS_MAX_BUFFERS][SGS_ALIGNMENTS];
 
 sgs_round *sgs_trial_round(const sgs_target *target) {
     sgs_round *round = sgs_round_create(target);
@@ -34,7 +34,7 @@ void sgs_trial_start(sgs_round *round, const sgs_trial *trial) {
     /* sgs_target_load() made it in memory that can be written. */
     sgs_buffer_plan *plans = (sgs_buffer_plan *)round->target->buffers;
     for (size_t i = 0; i < round->target->buffer_count; i++) {
-        round->buffers[i].bytes = places[i][trial->placement];
+        round->buffers[i].bytes = places[i][trial->alignment];
         if (sgs_among(trial->stretched, i)) {
             round->buffers[i].size = plans[i].capacity = trial->length;
         }

@@ -144,7 +144,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         if (trial->is_checked && !sgs_round_check(round)) {
             return false;
         }
-        sgs_report_variation(trial->length * SGS_PLACEMENTS + trial->placement);
+        sgs_report_variation(trial->length * SGS_ALIGNMENTS + trial->alignment);
         if (sgs_tracker_has_news()) {
             sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
             sgs_tracker_report_reached();

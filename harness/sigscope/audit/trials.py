@@ -13,11 +13,11 @@ from sigscope.platforms import wire
 _REQUEST = struct.Struct("=11Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
-Family = Literal["usual", "length", "content", "placement", "sequence"]
+Family = Literal["usual", "length", "content", "alignment", "sequence"]
 """What sets a trial apart from ordinary use, which a target might not take."""
 
 
-class Placement(IntEnum):
+class Alignment(IntEnum):
     """Of the buffers, as in trial.h."""
 
     ALIGNED = 0
@@ -36,7 +36,7 @@ class Trial:
     """Of the audited operation, on one key, each with the next seed."""
     given: Mapping[str, bytes] = field(default_factory=dict)
     """Public inputs, in place of those that the seed would make."""
-    placement: Placement = Placement.ALIGNED
+    alignment: Alignment = Alignment.ALIGNED
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -50,7 +50,7 @@ class Trial:
     def encoded(self, interface: Interface) -> bytes:
         given = [self.given[name] for name in interface.buffers if name in self.given]
         head = _REQUEST.pack(
-            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.placement),
+            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.alignment),
             *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.limit),
         )

@@ -13,7 +13,7 @@ from sigscope.audit.taint import magic
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
-from sigscope.audit.trials import Family, Placement, Trial, messages, open_inputs, usual_trial
+from sigscope.audit.trials import Alignment, Family, Trial, messages, open_inputs, usual_trial
 from sigscope.platforms.faults import TargetFault
 
 LONGEST_MESSAGE = 70_000
@@ -77,7 +77,7 @@ class Searched:
 def described(trial: Trial) -> str:
     if trial.family == "sequence":
         return "a long sequence of calls on one key"
-    if trial.family == "placement":
+    if trial.family == "alignment":
         return "buffers at odd addresses"
     chosen = "chosen bytes as " if trial.given else ""
     return (
@@ -197,12 +197,12 @@ class _Search:
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
 
-    def _try_placements(self) -> None:
+    def _try_alignments(self) -> None:
         """Code that works on words may fall back to bytes. The first is tried whatever it costs."""
-        self._run(replace(self._fresh("placement"), placement=Placement.SHIFTED))
+        self._run(replace(self._fresh("alignment"), alignment=Alignment.SHIFTED))
         length = LONG_MESSAGE if self._takes(LONG_MESSAGE) else None
-        if "placement" not in self._given_up and self._affords_odd_input():
-            self._run(replace(self._fresh("placement", length), placement=Placement.STAGGERED))
+        if "alignment" not in self._given_up and self._affords_odd_input():
+            self._run(replace(self._fresh("alignment", length), alignment=Alignment.STAGGERED))
 
     def _try_filled_with(self, byte: int) -> None:
         if self._may_try_content():
@@ -281,7 +281,7 @@ class _Search:
         )
         self.found.for_rounds = self._trackable(_ROUNDS_SHARE)
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
-        self._try_placements()
+        self._try_alignments()
         for byte in (0, 0xFF):
             self._try_filled_with(byte)
         self._try_magic_values()

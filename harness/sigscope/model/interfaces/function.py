@@ -97,6 +97,11 @@ def _arguments(
             name = f"argument {referred}"
             if name not in buffers:
                 raise ValueError(f"the call's {name} is no pointer, so `prepare` cannot fill it")
+            if buffers[name].fill == "fixed":
+                raise ValueError(
+                    f"the call's {name} is a constant, so `prepare` cannot fill it. Write out[N] "
+                    "if it may get a secret, and else public[N]"
+                )
             found.append(Argument("in-out" if buffers[name].fill else "out", name))
             continue
         argument, buffer = parse_argument(text)
@@ -110,11 +115,10 @@ def _arguments(
 def _as_contexts(
     arguments: Sequence[Argument], filled: set[str], buffers: dict[str, Buffer]
 ) -> Iterator[Argument]:
-    """A key that a preparation puts in `out[N]` or `zero[N]` is a secret input of the call."""
+    """A key that a preparation puts in `out[N]` is a secret input of the call."""
     for each in arguments:
-        buffer = buffers[each.buffer] if each.buffer in filled else None
-        if buffer and (buffer.fill == "fixed" or (each.kind == "out" and buffer.secret)):
-            buffers[each.buffer] = replace(buffer, secret=True, is_context=True)
+        if each.buffer in filled and each.kind == "out" and buffers[each.buffer].secret:
+            buffers[each.buffer] = replace(buffers[each.buffer], is_context=True)
             yield replace(each, kind="in-out")
         else:
             yield each
