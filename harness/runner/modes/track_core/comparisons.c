@@ -219,9 +219,10 @@ static void change_copy_on_offer(uint32_t csel, const sgs_comparison_row *old, i
 /* Where the comparison at `at` has this register from, if a recent load gave it. Or 0. */
 static uint32_t source_of(int name, uint32_t at) {
     size_t i = 0;
-    while (i < RECENT && recent[i++].address != at) {
+    while (i < RECENT && recent[i].address != at) {
+        i++;
     }
-    for (; i < RECENT && recent[i].rule; i++) {
+    for (i++; i < RECENT && recent[i].rule; i++) {
         bool loads = false;
         for (const sgs_rule_step *step = recent[i].rule; step->code != SGS_END; step++) {
             loads |= step->code == SGS_LOAD;
