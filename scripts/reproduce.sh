@@ -40,9 +40,10 @@ short)
     measure tables tables --runs 20 --out "$out"
     measure params params
     measure sweep sweep --variant canonical,hypercube,lanes --parties 8,32,256,1024 --runs 10
-    # ref and masked would take over a minute, and are left to `make audit`.
-    measure audit audit biscuit-128f/{avx2,canonical,hypercube,lanes,small} \
-        --engine taint,residue --runs 1 --search 0.1
+    # Left to `make audit`, as they take minutes: ref, masked, and forcing in the paper's variants.
+    measure audit audit biscuit-128f/{lanes,small} --engine taint,residue --runs 1 --search 0.1
+    measure audit-paper audit biscuit-128f/{avx2,canonical,hypercube} \
+        --engine taint,residue --runs 1 --search 0
     measure audit-timing audit biscuit-128f/hypercube --engine timing --budget 6
     measure audit-trace audit biscuit-128f/lanes --engine trace
     ;;
