@@ -72,14 +72,24 @@ void needs_words(const uint8_t *a, const uint8_t *b) {
     if ((uintptr_t)a % 4) __builtin_trap();
     sink = a[0] ^ b[0];
 }
+void needs_one(const uint8_t *a, const uint8_t *b) {
+    if ((uintptr_t)a % 4) __builtin_trap();
+    if ((uintptr_t)b % 4)
+        sink = table[a[2]]; /* LEAK: address */
+}
+void overruns(const uint8_t *a, const uint8_t *b) {
+    if ((uintptr_t)a % 4)
+        sink = table[a[19]];
+}
 """
 
 
 @pytest.mark.parametrize("where", PLACES)
 def test_buffers_at_odd_addresses_are_tried(where, tmp_path):
-    names = ("any_odd", "unlike", "needs_words")
+    names = ("any_odd", "unlike", "needs_words", "needs_one", "overruns")
     functions(tmp_path, "f.c", FALLBACKS, {name: ["secret[16]", "public[16]"] for name in names})
     rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
-    assert found(rows["any_odd"]) | found(rows["unlike"]) == planted(tmp_path / "f.c")
+    assert set().union(*map(found, rows.values())) == planted(tmp_path / "f.c")
+    assert "past the 16 bytes of `argument 1`" in rows["overruns"].reason
     assert rows["needs_words"].verdict == "pass"
     assert any("buffers at odd addresses" in gap for gap in rows["needs_words"].coverage.gaps)

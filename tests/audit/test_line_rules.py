@@ -172,6 +172,36 @@ def test_the_loops_of_the_standard_library_are_early_exits(test, stops_early, tm
     assert {bool(each.early_exit) for each in row.findings} == {stops_early}
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (a[0] == input[0] && differ(a)) sink = 1",
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in (
+                "if (a[0] != UINT8_MAX) sink = 2; if (differ(a)) sink = 1",
+                "for (int i = 0; i < 8; i++) if (differ(a + i)) { sink = 1; break; }",
+            )
+        ),
+    ],
+)
+def test_a_macro_that_gains_a_test_is_news_to_a_rule_and_a_baseline(body, tmp_path):
+    line, earlier = "CHECK(secret); /* if && for */", tmp_path / "earlier.json"
+    rule = f'{OWN_RULE}\ntext = "CHECK(secret);"\nreason = "the result is public"'
+
+    def run(macro, manifest, *flags, status):
+        prelude = (
+            f"#define differ(a) ((a)[1] ^ (a)[2])\n#define CHECK(a) do {{ {macro}; }} while (0)"
+        )
+        folder = kernel(tmp_path / "k", line, prelude=prelude, manifest=manifest)
+        sigscope("audit", folder, "--engine", "taint", "--search", 0, *flags, status=status)
+
+    run("if (differ(a)) sink = 1", "", "--json", earlier, status=1)
+    for macro, status in (("if (differ(a) != UINT8_MAX) sink = 1", 0), (body, 1)):
+        run(macro, rule, status=status)
+        run(macro, "", "--baseline", earlier, status=status)
+
+
 @pytest.mark.slow
 def test_a_forced_finding_is_news_to_a_baseline_once_an_input_shows_it(tmp_path):
     def run(condition, *flags, status):

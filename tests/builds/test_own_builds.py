@@ -340,6 +340,7 @@ def test_a_leak_in_rust_is_shown_in_the_crates_own_file(tmp_path):
     results = results_of("audit", ".", *options, status=1, cwd=folder)
     findings = [each for row in results.audits for each in row.findings]
     assert {(each.file, each.line) for each in findings} == {("src/lib.rs", 3)}
+    assert all(each.early_exit for each in findings)
     assert all("_ZN" not in each.function and "::h" not in each.function for each in findings)
     [build] = results.builds.values()
     assert build.cc.startswith("rustc")

@@ -285,6 +285,22 @@ def test_a_folder_of_pqm4_takes_its_shared_assembly_and_its_own_flags(tmp_path, 
     assert "Add --platform cortex-m4" in refusal("kat", folder)
 
 
+def test_a_linked_submodule_of_pqm4_takes_its_shared_code_too(tmp_path, toy):
+    toy("elsewhere/crypto_sign/toy/clean", keygen="int seven(void); if (seven() != 7) abort();")
+    files = {
+        "pqm4/mk/crypto.mk": "SYMCRYPTO_SRC = common/seven.S",
+        "pqm4/common/seven.S": thumb(seven="movs r0, #7; bx lr"),
+        "pqm4/mupq/common/randombytes.h": "",
+        "own/sigscope.toml": 'root = "../pqm4/mupq/pqclean/crypto_sign/toy/clean"',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "pqm4/mupq/pqclean").symlink_to(tmp_path / "elsewhere")
+    for path in ("pqm4/mupq/pqclean/crypto_sign/toy/clean", "pqm4/mupq/pqclean", "own"):
+        assert len(results_of("bench", tmp_path / path, *on(M4), "--runs", 1).benchmarks) == 3
+
+
 def test_what_is_missing_or_wrong_is_named(tmp_path):
     for name in ("cc", "gcc", "as", "ld", "nm"):
         (tmp_path / name).symlink_to(need_tool(name))

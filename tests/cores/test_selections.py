@@ -172,6 +172,35 @@ def test_an_unoptimised_clamp_is_forced_below_its_limit(core, tmp_path):
     assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
 
 
+# Each clamp goes both ways in its first rounds, and one way in its last.
+KNOWN_CLAMPS = r"""
+    const volatile uint8_t items[4][4] = {{0}, {0}, {0, 0, byte}, {0, 0, 0, byte}};
+    const volatile uint32_t low = (small & 1) + 1;
+    const volatile uint32_t counts[4] = {low, (small & 7) + 4, (small & 255) + 9, low};
+    for (volatile int i = 0; i < 3; i++) {
+        const uint32_t count = counts[i];
+        sink = table[items[i][count > 3 ? 3 : count]]; /* LEAK: address */
+    }
+    for (volatile int i = 0; i < 4; i += 1 + (i == 1)) {
+        const uint32_t count = counts[i];
+        sink = table[items[i][count > 3 ? 3 : count]]; /* LEAK: address */
+    }
+    const volatile uint8_t text[24] = {[20] = byte, byte, byte, byte};
+    for (volatile uint32_t done = 0, size = 17 + (small & 3); done < size;) {
+        const uint32_t left = size - done, taken = left > 8 ? 8 : left;
+        for (volatile uint32_t i = 0; i < taken; i++) sink = table[text[done + i]];
+        done += taken;
+    }
+"""
+
+
+@pytest.mark.parametrize("core", [CORES[0], None, pytest.param("aarch64", marks=pytest.mark.slow)])
+def test_a_clamp_that_went_both_ways_is_forced_as_an_index_and_not_as_a_length(core, tmp_path):
+    folder = kernel(tmp_path, VALUES + KNOWN_CLAMPS, prelude="#define HIDDEN secret")
+    [row] = audit_with("taint", folder, *(on(core) if core else ()), "--search", 0.002)
+    assert found(row) == planted(folder / "kernel.c")
+
+
 # Lanes that were all forced at once would make it 7.
 LOOKED_UP = r"""
     typedef uint32_t words __attribute__((vector_size(16)));

@@ -4,15 +4,13 @@
 
 #include "round.h"
 
-/* Of the buffers: each at a page; each a byte past one; or each at another distance. */
-enum { SGS_ALIGNED, SGS_SHIFTED, SGS_STAGGERED, SGS_ALIGNMENTS };
-
 typedef struct {
     uint64_t calls;    /* of the last step, each with the next seed. 0 ends the requests */
     uint64_t key_seed; /* of the steps that lead up to it, which run once */
     uint64_t seed;
-    uint64_t length; /* of the buffers in `stretched` */
-    uint64_t alignment;
+    uint64_t length;       /* of the buffers in `stretched` */
+    uint64_t is_staggered; /* each in `shifted` is then at another distance from a page, not at 1 */
+    sgs_buffers shifted;
     sgs_buffers stretched;
     sgs_buffers given; /* inputs of the last step, whose bytes follow the request */
     uint64_t is_checked, wants_comparisons;

@@ -15,9 +15,11 @@ typedef struct {
     sigscope_buffer buffers[SGS_MAX_BUFFERS];
 } sgs_round;
 
-/* Each argument `guarded` has the number of a buffer and a gap, in bytes. That buffer ends so far
- * before a guard page. The others start at a page. */
+/* Each argument `guarded_buffer` has the number of a buffer and a gap, in bytes. That buffer ends
+ * so far before a guard page. The others start at a page. */
 sgs_round *sgs_round_create(const sgs_target *target);
+/* Another place for one of them, that is `shift` bytes further from that page. */
+uint8_t *sgs_place_buffer(size_t number, size_t capacity, size_t shift);
 
 /* Derives the step's inputs and coins from `seed`. */
 void sgs_round_prepare(sgs_round *round, size_t step, uint64_t seed);

@@ -5,7 +5,7 @@
 
 enum { MAX_TRIES = 256, FIRST_ROUNDS = 16 };
 /* To copy a process takes about as long as to step through so many instructions. */
-enum { COST_OF_A_COPY = 20000 };
+enum { COST_OF_A_COPY = 20000, COST_WITH_A_RECORD = 4 * COST_OF_A_COPY };
 
 /* All copies of the process share it. */
 static struct {
@@ -23,6 +23,10 @@ void sgs_agenda_open(void) {
 
 bool sgs_is_hold(const sgs_branch *each) {
     return each->way == SGS_HOLD_UNTAKEN || each->way == SGS_HOLD_TAKEN;
+}
+
+bool sgs_is_clamp(const sgs_branch *each) {
+    return (each->first_turn ? each->first_turn : each)->is_clamp;
 }
 
 static size_t *tries_like(const sgs_branch *each, sgs_way way) {
@@ -62,7 +66,7 @@ void sgs_charge_try(sgs_branch *tried) {
     tried->tries++;
     tried->lacks_retry = false;
     tried->counter_round = sgs_counter_round;
-    sgs_charge_instructions(tried, true, COST_OF_A_COPY);
+    sgs_charge_instructions(tried, true, sgs_is_clamp(tried) ? COST_WITH_A_RECORD : COST_OF_A_COPY);
 }
 
 void sgs_note_missed_try(sgs_branch *met) {

@@ -11,6 +11,7 @@ enum { SGS_LEAST_PATIENCE = 200000, SGS_LONGEST_DETOUR = 20000000 };
 void sgs_agenda_open(void);
 
 bool sgs_is_hold(const sgs_branch *each);
+bool sgs_is_clamp(const sgs_branch *each);
 
 /* A try is a detour of a scout, which shows whether a side opens code. */
 bool sgs_awaits_try(const sgs_branch *each);

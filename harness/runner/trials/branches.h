@@ -42,6 +42,7 @@ typedef struct sgs_branch {
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
     bool is_known_choice; /* a selection that went both ways, in any calls or lanes */
+    bool is_clamp;        /* at each meeting */
     bool is_by_lane;
     bool has_turned;               /* a hold or a release, at some meeting */
     uint8_t ending_holds;          /* as bits: those after which something else ended its loop */

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "detours.h"
 #include "agenda.h"
+#include "clamps.h"
 #include "copies.h"
 #include "exploring.h"
 #include "findings.h"
@@ -37,6 +38,7 @@ void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
     sgs_branches_open();
     sgs_agenda_open();
+    sgs_clamps_open();
     sgs_kept_state_open();
 }
 
@@ -78,7 +80,7 @@ static void note_single_lanes(sgs_branch *all) {
     }
 }
 
-void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, bool is_known,
+void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, sgs_knowledge known,
                    unsigned sides) {
     bool is_jump = lanes == SGS_JUMP;
     depth_of_steering = depth;
@@ -101,7 +103,8 @@ void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, bool is_
             detour->has_deferred = true;
         }
         noted->lanes = (uint8_t)lanes;
-        noted->is_known_choice |= !noted->sides && is_known;
+        noted->is_known_choice |= !noted->sides && known != SGS_NOT_KNOWN;
+        noted->is_clamp = (noted->is_clamp || !noted->sides) && known == SGS_KNOWN_CLAMP;
         noted->sides |= sides;
         noted->is_known_choice |= lanes != SGS_JUMP && noted->sides == SGS_BOTH_SIDES;
         noted->is_direct |= detour || !sgs_marks_varying();
@@ -173,10 +176,27 @@ bool sgs_start_copy(void) {
     return false;
 }
 
-static bool start_detour(sgs_branch *from) {
+/* The copy that records a path is a detour with no turn, which notes and reports nothing. */
+static bool start_recording(void) {
+    static sgs_branch unturned;
     if (!sgs_start_copy()) {
         return false;
     }
+    detour = &unturned;
+    is_scout = true;
+    is_trying = sgs_is_replaying = false;
+    sgs_record_path();
+    return true;
+}
+
+static bool start_detour(sgs_branch *from) {
+    if (sgs_is_clamp(from) && start_recording()) {
+        return true;
+    }
+    if (!sgs_start_copy()) {
+        return false;
+    }
+    sgs_compare_path(sgs_is_clamp(from));
     detour = from;
     detour->is_unfinished = detour->is_cut_short = is_past_second_half = has_returned = false;
     detour_instructions = since_new_code = meetings = 0;
@@ -266,7 +286,9 @@ bool sgs_turns_at(uintptr_t instruction) {
     if (!first || first->within != detour) {
         return false;
     }
-    return turns_in_meeting(first) || (first->by_lane && turns_in_meeting(first->by_lane));
+    const bool is_new_copy =
+        turns_in_meeting(first) || (first->by_lane && turns_in_meeting(first->by_lane));
+    return is_new_copy && !sgs_is_recording_path();
 }
 
 uint64_t sgs_wanted_lanes(void) {
@@ -424,7 +446,18 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
     }
 }
 
+void sgs_detour_jump(uintptr_t aim) {
+    if (sgs_leaves_path(aim)) {
+        detour->is_unfinished = false;
+        sgs_end_if_detour();
+    }
+}
+
 void sgs_note_return(void) {
+    if (sgs_is_recording_path()) {
+        sgs_leaves_path(0); /* A longer loop would jump where this call has ended. */
+        _exit(0);
+    }
     sgs_forget_meetings();
     if (detour) {
         detour->is_unfinished = false;
@@ -443,7 +476,7 @@ void sgs_end_if_detour(void) {
         sgs_rules_report();
         sgs_report_marks();
     }
-    if (is_scout && sgs_has_opened_code()) {
+    if (is_trying && sgs_has_opened_code()) {
         sgs_note_raised_words(before_scouted_call);
     }
     if (detour) {

@@ -34,10 +34,14 @@ extern bool sgs_is_replaying, sgs_is_stepping;
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
 
+/* A selection is known if tracked calls gave it both outcomes. A known clamp is one that picks the
+ * lesser or greater of two public numbers, as in clamps.h. */
+typedef enum { SGS_NOT_KNOWN, SGS_KNOWN_SELECTION, SGS_KNOWN_CLAMP } sgs_knowledge;
+
 /* After a conditional branch or a selection of the target's that the shadow steers. `depth` counts
  * the calls in progress, tail calls too. `sides` has bit 1 for a jump or a true lane, and bit 0 for
- * the opposite. A selection is known if tracked calls gave it both outcomes. */
-void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, bool is_known,
+ * the opposite. */
+void sgs_note_side(uintptr_t instruction, size_t depth, unsigned lanes, sgs_knowledge known,
                    unsigned sides);
 /* The same for a jump through a table. */
 void sgs_note_cases(const sgs_jump_table *table, size_t depth);
@@ -61,6 +65,8 @@ uintptr_t sgs_case_to_take(uintptr_t jump);
 /* On a detour, before some instructions run.
  * `never_ran` says that their block starts in code of the target that no audited call reached. */
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions);
+/* On a detour, after a jump that is more than the skip of a selection. */
+void sgs_detour_jump(uintptr_t aim);
 /* After a turn that no tracked call made. It counts as new code, wherever it leads. */
 void sgs_note_new_side(void);
 /* On a detour, after a branch or a choice of known code has by itself gone as in no tracked call.

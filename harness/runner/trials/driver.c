@@ -144,7 +144,8 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         if (trial->is_checked && !sgs_round_check(round)) {
             return false;
         }
-        sgs_report_variation(trial->length * SGS_ALIGNMENTS + trial->alignment);
+        sgs_report_variation(
+            sgs_random_word(2 * trial->length + trial->is_staggered, trial->shifted));
         if (sgs_tracker_has_news()) {
             sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
             sgs_tracker_report_reached();

@@ -19,7 +19,7 @@ from sigscope.platforms.platform import Load, Probe, observe
 _WIDEST_ALIGNMENT, _AMPLE_GAP = 64, 2048
 
 Guards = list[str]
-"""The arguments `guarded` of harness/runner/core/round.h."""
+"""The arguments `guarded_buffer` of harness/runner/core/round.h."""
 
 
 def overruns(artifact: Artifact, case: Case, run: Callable[[Guards], object]) -> Iterator[str]:
@@ -61,7 +61,7 @@ def usual_overruns(artifact: Artifact, case: Case, limits: Limits) -> tuple[str,
     """The target's own crash or hang shows here too, under the user's limits."""
 
     def run(guards: Guards) -> None:
-        probe = with_generators(Probe("once", {"guarded": guards}))
+        probe = with_generators(Probe("once", {"guarded_buffer": guards}))
         observe(platform_of(artifact), probe, [Load(artifact, case)], limits)
 
     return tuple(overruns(artifact, case, run))

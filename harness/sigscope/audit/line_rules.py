@@ -106,10 +106,12 @@ def note_early_exits(plan: BuildPlan, parts: Iterable[Evidence]) -> None:
         if unit.source.name in files and unit.source.suffix not in ASSEMBLY_SUFFIXES
     )
     codes = (preprocess(plan.compiler, unit, marks_lines=True) for unit in units)
-    routines = early_exits.in_preprocessed(codes)
-    for each in branches:
-        lines = routines.get(Path(each.file or "").name)
-        called = early_exits.on_line(each.text) if lines is None else lines.get(each.line or 0)
+    places = [(Path(each.file or "").name, each.line or 0) for each in branches]
+    expanded = early_exits.expansions(codes, set(places))
+    for each, place in zip(branches, places, strict=True):
+        text = each.text or ""
+        hidden = (early_exits.in_expansion(text, code) for code in expanded[place])
+        called = next(filter(None, hidden), None) if expanded[place] else early_exits.on_line(text)
         each.early_exit = called or each.early_exit
 
 

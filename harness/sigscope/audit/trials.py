@@ -3,26 +3,17 @@
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import Literal, Self
 
 from sigscope.model.case import Case
 from sigscope.model.interface import MESSAGE, Interface
 from sigscope.platforms import wire
 
-_REQUEST = struct.Struct("=11Q")
+_REQUEST = struct.Struct("=12Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
 Family = Literal["usual", "length", "content", "alignment", "sequence"]
 """What sets a trial apart from ordinary use, which a target might not take."""
-
-
-class Alignment(IntEnum):
-    """Of the buffers, as in trial.h."""
-
-    ALIGNED = 0
-    SHIFTED = 1
-    STAGGERED = 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,10 @@ class Trial:
     """Of the audited operation, on one key, each with the next seed."""
     given: Mapping[str, bytes] = field(default_factory=dict)
     """Public inputs, in place of those that the seed would make."""
-    alignment: Alignment = Alignment.ALIGNED
+    shifted: tuple[str, ...] = ()
+    """The buffers that start a byte past a page."""
+    is_staggered: bool = False
+    """Each of those is at another distance from it instead."""
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -50,7 +44,8 @@ class Trial:
     def encoded(self, interface: Interface) -> bytes:
         given = [self.given[name] for name in interface.buffers if name in self.given]
         head = _REQUEST.pack(
-            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.alignment),
+            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.is_staggered),
+            wire.set_of(interface, self.shifted),
             *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.limit),
         )

@@ -4,11 +4,13 @@ A compiler may put their branches on the very line that calls them, so the sourc
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import PurePath
 
-from sigscope.model.anchors import STRING_LITERAL, bare_text
+from sigscope.model.anchors import STRING_LITERAL, bare_text, without_comments
 from sigscope.model.results.audit import Frame
 
 _ROUTINES = (
@@ -26,6 +28,10 @@ _ONE_CHOICE = re.compile(r"\b(?:min|max|clamp)\b")
 _IN_SYMBOL = re.compile(rf"(?<![a-z])(?:{_ROUTINES})")
 _IN_CODE = re.compile(rf"(?<![\w.>])(?:__builtin_)?({_ROUTINES})\b")
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
+_TEST = re.compile(r"&&|\|\||\?|\b(?:if|for|switch|while(?!\s*\(\s*(?:0|false)\s*\)))\b")
+
+Place = tuple[str, int]
+"""The name of a file, and a line."""
 
 
 def among(frames: Sequence[Frame]) -> str | None:
@@ -44,15 +50,34 @@ def on_line(text: str | None) -> str | None:
     return next((each for each in named if each in bare_text(text or "")), None)
 
 
-def in_preprocessed(codes: Iterable[str]) -> dict[str, dict[int, str]]:
-    """By the name of each file that went in, and by line. A macro's code is where it is used."""
-    found: dict[str, dict[int, str]] = {}
-    routines, number = dict[int, str](), 0
-    for line in (line for code in codes for line in code.split("\n")):
+def _lines(code: str) -> Iterator[tuple[Place, str]]:
+    name, number = "", 0
+    for line in code.split("\n"):
         if marker := _LINE_MARKER.match(line):
-            routines, number = found.setdefault(PurePath(marker[2]).name, {}), int(marker[1])
+            name, number = PurePath(marker[2]).name, int(marker[1])
             continue
-        if routine := on_line(line):
-            routines[number] = routine
+        if line.strip():
+            yield (name, number), line
         number += 1
+
+
+def expansions(codes: Iterable[str], wanted: Container[Place]) -> dict[Place, list[str]]:
+    """What the preprocessor made of these lines. A macro's code is where it is used."""
+    found: dict[Place, list[str]] = defaultdict(list)
+    # GCC breaks a line round each macro of a system header.
+    for place, pieces in groupby(chain.from_iterable(map(_lines, codes)), key=itemgetter(0)):
+        if place in wanted:
+            found[place].append(" ".join(piece for _, piece in pieces))
     return found
+
+
+def _tests_in(code: str) -> list[str]:
+    return _TEST.findall(STRING_LITERAL.sub("", code))
+
+
+def in_expansion(text: str, code: str) -> str | None:
+    """A line shows its own tests, and one if it is a macro such as CHECK(x). It hides any more."""
+    shown, tests = _tests_in(without_comments(text)), _tests_in(code)
+    is_statement = any(each.isalpha() for each in shown)
+    hides_tests = len(tests) > len(shown) + (not is_statement)
+    return on_line(code) or (f"a macro that makes {len(tests)} tests" if hides_tests else None)

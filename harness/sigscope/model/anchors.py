@@ -3,12 +3,17 @@
 import re
 
 STRING_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
-_LITERAL_OR_LAYOUT = re.compile(r"""("(?:\\.|[^"\\])*"|'"')|/\*.*?(?:\*/|$)|//.*|\s""")
+_LITERAL_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'"')|/\*.*?(?:\*/|$)|//.*""")
+_LITERAL_OR_LAYOUT = re.compile(rf"{_LITERAL_OR_COMMENT.pattern}|\s")
 
 
 def fits(name: str, pattern: str) -> bool:
     """In a pattern, `*` stands for any characters. C++ names are full of the other wildcards."""
     return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) is not None
+
+
+def without_comments(line: str) -> str:
+    return _LITERAL_OR_COMMENT.sub(r"\1", line)
 
 
 def bare_text(line: str) -> str:

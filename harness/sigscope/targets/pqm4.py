@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sigscope.model.cores import CORTEX_M4
 from sigscope.model.errors import SigscopeError
-from sigscope.targets.finding import sources_in
+from sigscope.targets.finding import normal, sources_in
 from sigscope.targets.units import Settings, Unit
 
 # From crypto_kem/SCHEME/IMPLEMENTATION, which may lie in mupq or in mupq/pqclean.
@@ -16,12 +16,20 @@ _SHARED_SOURCES = "mk/crypto.mk"
 _ADDED_FLAGS = re.compile(r"\b(?:CPPFLAGS|CFLAGS)\s*\+=([^#$\n]*)$", re.MULTILINE)
 
 
+def _is_tree(folder: Path) -> bool:
+    return (folder / _SHARED_SOURCES).is_file() and (folder / "mupq").is_dir()
+
+
 def tree_of(folder: Path) -> Path | None:
     """The top of the checkout of pqm4 that holds the folder."""
-    tops = folder.parents[_LEVELS_UP]
-    return next(
-        (t for t in tops if (t / _SHARED_SOURCES).is_file() and (t / "mupq").is_dir()), None
-    )
+    return next(filter(_is_tree, folder.parents[_LEVELS_UP]), None)
+
+
+def real_path(path: Path) -> Path:
+    """Follows no link within pqm4: a submodule that is a link still gets pqm4's shared code."""
+    real, named = path.resolve(), normal(path.absolute())
+    tree = next(filter(_is_tree, named.parents), None)
+    return tree.resolve() / named.relative_to(tree) if tree and named.resolve() == real else real
 
 
 def _text(makefile: Path) -> str:

@@ -11,7 +11,7 @@ from sigscope.host import git
 from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError, suggestion
 from sigscope.model.units import some
-from sigscope.targets import catalog, kernels
+from sigscope.targets import catalog, kernels, pqm4
 from sigscope.targets.finding import (
     SOURCE_SUFFIXES,
     code_of,
@@ -133,7 +133,7 @@ def _from_path(path: Path) -> list[Target]:
     if path.name == DATABASE:
         return _from_database(path)
     if path.is_dir():
-        found = _in_folder(path.resolve())
+        found = _in_folder(pqm4.real_path(path))
         if found:
             return found
         raise SigscopeError(

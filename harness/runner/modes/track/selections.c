@@ -167,15 +167,17 @@ void sgs_track_selection(sgs_selection *selection, const sgs_block *block, const
     selection->has_met_secret |= awaits_secret && outcomes && marked_bytes(block, record, 0);
 }
 
-/* The lesser of two public counts, say, of which each has had its turn. To force it in some round
- * would only overrun a buffer. */
-static bool is_known_clamp(const sgs_selection *selection, const sgs_block *block,
-                           const uint64_t *record) {
+static sgs_knowledge knowledge_of(const sgs_selection *selection, const sgs_block *block,
+                                  const uint64_t *record) {
+    if (selection->outcomes != SGS_BOTH_SIDES) {
+        return SGS_NOT_KNOWN;
+    }
     const uint64_t *offers = record + selection->offers;
     const bool offers_pointer = selection->may_pick_pointer && (sgs_tracker_is_address(offers[0]) ||
                                                                 sgs_tracker_is_address(offers[1]));
-    return selection->may_clamp && selection->outcomes == SGS_BOTH_SIDES &&
-           !selection->has_met_secret && !offers_pointer && marked_bytes(block, record, 0);
+    const bool is_clamp = selection->may_clamp && !selection->has_met_secret && !offers_pointer &&
+                          marked_bytes(block, record, 0);
+    return is_clamp ? SGS_KNOWN_CLAMP : SGS_KNOWN_SELECTION;
 }
 
 void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
@@ -186,10 +188,10 @@ void sgs_scout_selection(const sgs_selection *selection, const sgs_block *block,
     }
     const sgs_vector_selection *vectors = &selection->of_vectors;
     const unsigned steered = outcomes_in(selection, record, marked_lanes(selection, block, record));
-    if (steered && !is_known_clamp(selection, block, record)) {
+    if (steered) {
         sgs_note_side((uintptr_t)block->address, sgs_calls->depth,
                       vectors->lanes ? vectors->bytes / vectors->element_bytes : 1,
-                      selection->outcomes == SGS_BOTH_SIDES, steered);
+                      knowledge_of(selection, block, record), steered);
     }
     if (sgs_is_detour() && selection->has_run &&
         sgs_outcomes_of(selection, record) & ~selection->outcomes) {

@@ -136,6 +136,7 @@ void sgs_follower_run(const sgs_block *block) {
         }
     }
     if (sgs_is_detour()) {
+        sgs_detour_jump((uintptr_t)block->address);
         sgs_detour_step((uintptr_t)block->address, sgs_depth_in(block), sgs_never_ran(block),
                         block->instructions);
     }

@@ -162,7 +162,7 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
         replay(block, record);
     }
     if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
-        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP, false,
+        sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP, SGS_NOT_KNOWN,
                       1U << (next != block->end));
     } else if (sgs_is_steered && block->ends_in_jump && !sgs_is_runners(block->last)) {
         sgs_note_switch(block, record, next);

@@ -178,19 +178,33 @@ unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes)
     return 1U << (is_in_result ? (value_of(selection->to) & choice->bit) != 0 : choice->has_held);
 }
 
+static bool offers_public_numbers(const sgs_choice *choice) {
+    return choice->offers_marked && choice->has_run && !choice->has_met_secret;
+}
+
+static bool adds_carry(const sgs_rule_step *selection) {
+    return selection->size == SGS_BY_FLAGS && selection->to;
+}
+
+/* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask. */
 bool sgs_is_arithmetic(const sgs_choice *choice) {
+    return offers_public_numbers(choice) && adds_carry(choice->selection) &&
+           (uint32_t)(value_of(choice->selection->to) + 1) > 2;
+}
+
+sgs_knowledge sgs_knowledge_of(const sgs_choice *choice) {
     const sgs_rule_step *selection = choice->selection;
-    if (!choice->offers_marked || !choice->has_run || choice->has_met_secret) {
-        return false;
-    }
-    /* Compilers cancel a marked value, as in x + -x, to leave the carry as a truth value or a mask.
-     */
-    if (selection->size == SGS_BY_FLAGS && selection->to) {
-        return (uint32_t)(value_of(selection->to) + 1) > 2;
+    if (!selection || choice->sides != SGS_BOTH_SIDES) {
+        return SGS_NOT_KNOWN;
     }
     const bool tests_order =
         choice->jump ? BITS(choice->jump, 7, 5) : (uint8_t)selection->number / 2;
-    return tests_order && choice->sides == SGS_BOTH_SIDES;
+    const bool is_clamp = offers_public_numbers(choice) && !adds_carry(selection) && tests_order;
+    return is_clamp ? SGS_KNOWN_CLAMP : SGS_KNOWN_SELECTION;
+}
+
+bool sgs_skips_in_it_block(const sgs_choice *choice) {
+    return choice->jump && choice->jump != BRANCH;
 }
 
 /* What has been skipped since `end` has had no effect, so the block can go on from there. */

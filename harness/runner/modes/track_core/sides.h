@@ -6,7 +6,7 @@
 #ifndef SGS_CORE_SIDES_H
 #define SGS_CORE_SIDES_H
 
-#include "branches.h"
+#include "detours.h"
 #include "replay.h"
 
 /* What is known of an instruction. */
@@ -36,9 +36,11 @@ bool sgs_meet_selection(sgs_choice *choice, const uint64_t *slots, bool with_sec
 unsigned sgs_lanes_of(const sgs_choice *choice);
 /* As bits, like `sides`. Of a vector, only these lanes count. */
 unsigned sgs_sides_of(const sgs_choice *choice, bool has_jumped, uint16_t lanes);
-/* A carry into a sum of marked values, or the lesser of two public counts of which each has had its
- * turn. To force it would only overrun a buffer. */
+/* A carry into a sum of marked values. To force it would only overrun a buffer. */
 bool sgs_is_arithmetic(const sgs_choice *choice);
+sgs_knowledge sgs_knowledge_of(const sgs_choice *choice);
+/* Whether its jump only passes over an instruction of an IT block. */
+bool sgs_skips_in_it_block(const sgs_choice *choice);
 
 /* After the instruction from `address` to `end` has run, or just before it for SGS_BY_FLAGS and
  * SGS_BY_BITS. For an IT block this does not return, as sgs_guest_divert() does not. */

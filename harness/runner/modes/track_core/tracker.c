@@ -242,6 +242,9 @@ static void after_instruction(uint32_t next) {
         has_just_turned = false;
         return;
     }
+    if (has_jumped && sgs_is_detour() && !(choice && sgs_skips_in_it_block(choice))) {
+        sgs_detour_jump(next);
+    }
     if (!has_chosen) {
         if (choice && choice->is_computed) {
             offer_cases(next, wanted & SIDE_STEERED);
@@ -262,7 +265,7 @@ static void after_instruction(uint32_t next) {
     if (wanted & SIDE_STEERED && !sgs_is_arithmetic(choice) &&
         (was_new_block || !sgs_repeats_forced_comparison(here))) {
         sgs_note_side(reported(here), sgs_calls_depth(), sgs_lanes_of(choice),
-                      !is_jump(choice) && choice->sides == SGS_BOTH_SIDES,
+                      sgs_knowledge_of(choice),
                       sgs_sides_of(choice, has_jumped, choice->marked_lanes));
     }
     if (!turns_before_running(choice)) {

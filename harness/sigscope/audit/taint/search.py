@@ -13,7 +13,7 @@ from sigscope.audit.taint import magic
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
-from sigscope.audit.trials import Alignment, Family, Trial, messages, open_inputs, usual_trial
+from sigscope.audit.trials import Family, Trial, messages, open_inputs, usual_trial
 from sigscope.platforms.faults import TargetFault
 
 LONGEST_MESSAGE = 70_000
@@ -197,12 +197,20 @@ class _Search:
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
 
+    def _takes_shifted(self, *names: str) -> bool:
+        return bool(self._run(replace(self._fresh("alignment"), shifted=names)))
+
     def _try_alignments(self) -> None:
-        """Code that works on words may fall back to bytes. The first is tried whatever it costs."""
-        self._run(replace(self._fresh("alignment"), alignment=Alignment.SHIFTED))
-        length = LONG_MESSAGE if self._takes(LONG_MESSAGE) else None
-        if "alignment" not in self._given_up and self._affords_odd_input():
-            self._run(replace(self._fresh("alignment", length), alignment=Alignment.STAGGERED))
+        """Code that works on words may fall back to bytes. A shift is tried whatever it costs."""
+        shifted = tuple(self._interface.buffers)
+        if not self._takes_shifted(*shifted):
+            # One buffer that must be aligned would hide the paths for the others.
+            shifted = ()
+            for name in self._interface.buffers:
+                shifted += (name,) if self._takes_shifted(*shifted, name) else ()
+        if shifted and self._affords_odd_input():
+            trial = self._fresh("alignment", LONG_MESSAGE if self._takes(LONG_MESSAGE) else None)
+            self._run(replace(trial, shifted=shifted, is_staggered=True))
 
     def _try_filled_with(self, byte: int) -> None:
         if self._may_try_content():

@@ -50,7 +50,7 @@ class _Step:
 
 
 def _run_guarded(setting: Setting, trials: Sequence[Trial], guards: bounds.Guards) -> None:
-    with Tracker(setting, tracks=False, guarded=guards) as tracker:
+    with Tracker(setting, tracks=False, guarded_buffer=guards) as tracker:
         list(tracker.run(trials))
 
 

@@ -1,7 +1,7 @@
 """Any C function, described by its arguments as a manifest's [functions.NAME] spells them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sigscope.model.interface import Argument, Buffer, Interface, Operation
@@ -112,18 +112,6 @@ def _arguments(
     return tuple(found)
 
 
-def _as_contexts(
-    arguments: Sequence[Argument], filled: set[str], buffers: dict[str, Buffer]
-) -> Iterator[Argument]:
-    """A key that a preparation puts in `out[N]` is a secret input of the call."""
-    for each in arguments:
-        if each.buffer in filled and each.kind == "out" and buffers[each.buffer].secret:
-            buffers[each.buffer] = replace(buffers[each.buffer], is_context=True)
-            yield replace(each, kind="in-out")
-        else:
-            yield each
-
-
 def describe(call: Invocation, preparation: Invocation | None = None) -> Interface:
     """Raises ValueError."""
     buffers: dict[str, Buffer] = {}
@@ -135,7 +123,13 @@ def describe(call: Invocation, preparation: Invocation | None = None) -> Interfa
         role, returns = "the preparation", preparation.returns
         first = Operation("prepare", role, preparation.symbol, own, "preparation", returns)
         operations.append(replace(first, is_status_presumed=preparation.is_status_presumed))
-        arguments = tuple(_as_contexts(arguments, set(first.outputs), buffers))
+        # A key that a preparation puts in `out[N]` is a secret input of the call.
+        written = {each.buffer for each in arguments if each.kind == "out"}
+        contexts = {name for name in first.outputs if name in written and buffers[name].secret}
+        buffers |= {name: replace(buffers[name], is_context=True) for name in contexts}
+        arguments = tuple(
+            replace(each, kind="in-out") if each.buffer in contexts else each for each in arguments
+        )
     main = Operation(CALL, "the call", call.symbol, arguments, returns=call.returns)
     operations.append(replace(main, has_public_result=call.has_public_result))
     return Interface(NAME, (), buffers, tuple(operations), key=key)

@@ -56,7 +56,7 @@ class Finding(Frame):
     forced: bool = False
     """It was seen on a side of a branch that no input took."""
     early_exit: str | None = None
-    """A routine such as memcmp that the line calls, which stops at a byte that it looks for."""
+    """A routine such as memcmp that the line calls, or a macro, which shows where it stops."""
     stack: list[Frame] = []
     """The callers, innermost first."""
     callers: list[str] = []

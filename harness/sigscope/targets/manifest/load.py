@@ -14,6 +14,7 @@ from sigscope.targets.finding import in_any_case
 from sigscope.targets.manifest.locate import line_of
 from sigscope.targets.manifest.model import Manifest
 from sigscope.targets.manifest.spelling import KeyProblemError, Keys, respell
+from sigscope.targets.pqm4 import real_path
 
 FILE_NAME = "sigscope.toml"
 MAX_MIB = 1
@@ -101,7 +102,7 @@ def read_document(path: Path) -> ManifestFile:
         raise _syntax_error(path, text, error) from None
     except RecursionError:
         raise SigscopeError(f"{path} nests far deeper than any manifest. Flatten it.") from None
-    root = in_any_case(path.parent / manifest.root).resolve()
+    root = real_path(in_any_case(path.parent / manifest.root))
     if not root.is_dir():
         raise _error(path, text, ("root",), f"there is no folder {root}")
     return ManifestFile(path, root, manifest, text)
@@ -125,7 +126,7 @@ def load(path: Path) -> tuple[ManifestFile, ...]:
             return
         document = read_document(current)
         for name in document.manifest.extends:
-            parent = in_any_case(current.parent / name).resolve()
+            parent = real_path(in_any_case(current.parent / name))
             if not parent.is_file():
                 raise document.error(("extends",), f"there is no file {parent}")
             if parent in (*chain, current):
@@ -135,7 +136,7 @@ def load(path: Path) -> tuple[ManifestFile, ...]:
             visit(parent, (*chain, current))
         documents[current] = document
 
-    visit(path.resolve(), ())
+    visit(real_path(path), ())
     loaded = tuple(documents.values())
     _check_families(loaded)
     return loaded
