@@ -52,6 +52,70 @@ def test_a_prepared_context_is_secret_where_its_key_lies(engine, flags, tmp_path
         assert (row.verdict, found(row)) == wanted, name
 
 
+UNPACKED = r"""
+#include <stdint.h>
+volatile uint8_t sink, kept[8];
+int unpack(uint8_t *bits, const uint8_t *key) {
+    for (volatile int i = 0; i < 8; i++) {
+        bits[i] = kept[i] = 0;
+        if (key[0] >> i & 1) { /* LEAK: branch */
+            for (volatile int once = 0; once < 1; once++) bits[i] = kept[i] = 1;
+        }
+    }
+    return 0;
+}
+void use(const uint8_t *bits, const uint8_t *other) { if (bits[0] | kept[1]) sink = other[0]; }
+"""
+
+
+@pytest.mark.parametrize("where", PLACES[:2])
+def test_a_state_that_branches_made_of_a_key_is_no_pass(where, tmp_path):
+    places = {"context": ("out[8]", "argument 1"), "static": ("zero[8]", "out[8]")}
+    places["declared"] = ("secret[8]", "argument 1")
+    table = 'function = "use"\nprepare = {{ function = "unpack", arguments = ["{}", "secret[1]"] }}'
+    arguments = {name: [form, "secret[4]"] for name, (form, _) in places.items()}
+    tables = {name: table.format(filled) for name, (_, filled) in places.items()}
+    functions(tmp_path, "f.c", UNPACKED, arguments, **tables)
+    rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0))
+    for name in ("context", "static"):
+        assert found(rows[name]) == planted(tmp_path / "f.c")
+        assert [each.witness for each in rows[name].findings] == [None]
+    assert {each.function for each in rows["declared"].findings} <= {"use"}
+
+
+BEYOND = r"""
+#include <stdint.h>
+#include <stdlib.h>
+volatile uint8_t sink;
+void by_offset(const uint8_t *key, const uint8_t *mode) {
+    static const uint8_t offsets[256] = {[2] = 40};
+    sink = key[offsets[mode[0]]];
+}
+void on_heap(const uint8_t *key, const uint8_t *mode) {
+    volatile uint8_t *volatile block = malloc(12);
+    for (int i = 0; i < 13; i++) block[i] = key[i];
+    free((void *)block);
+}
+void in_list(const uint8_t *key, const uint8_t *mode) {
+    static struct node { struct node *next; uint8_t byte; } *volatile head;
+    for (int i = 0; i < 12; i++) {
+        struct node *added = malloc(sizeof *added);
+        if (added) *added = (struct node){head, key[i]}, head = added;
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("where", PLACES[:2])
+def test_what_lies_beyond_the_tracker_is_no_pass(where, tmp_path):
+    causes = {"by_offset": "runs past the 32 bytes", "on_heap": "write of size 1"}
+    causes["in_list"] = "secrets pile up"
+    functions(tmp_path, "f.c", BEYOND, {name: ["secret[32]", "public[4]"] for name in causes})
+    rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.1))
+    for name, cause in causes.items():
+        assert (rows[name].verdict, cause in rows[name].reason) == ("inconclusive", True), name
+
+
 def test_a_constant_cannot_be_prepared(tmp_path):
     functions(tmp_path, "cipher.c", CIPHER, {"leaky": ["zero[20]"]}, leaky=SET_KEY)
     assert "Write out[N] if it may get a secret" in refusal("audit", tmp_path)
@@ -77,6 +141,11 @@ void needs_one(const uint8_t *a, const uint8_t *b) {
     if ((uintptr_t)b % 4)
         sink = table[a[2]]; /* LEAK: address */
 }
+void in_words(const uint8_t *a, const uint8_t *b) {
+    if ((uintptr_t)a % 4) __builtin_trap();
+    if ((uintptr_t)a % 8)
+        sink = table[a[3]]; /* LEAK: address */
+}
 void overruns(const uint8_t *a, const uint8_t *b) {
     if ((uintptr_t)a % 4)
         sink = table[a[19]];
@@ -86,7 +155,7 @@ void overruns(const uint8_t *a, const uint8_t *b) {
 
 @pytest.mark.parametrize("where", PLACES)
 def test_buffers_at_odd_addresses_are_tried(where, tmp_path):
-    names = ("any_odd", "unlike", "needs_words", "needs_one", "overruns")
+    names = ("any_odd", "unlike", "needs_words", "needs_one", "in_words", "overruns")
     functions(tmp_path, "f.c", FALLBACKS, {name: ["secret[16]", "public[16]"] for name in names})
     rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
     assert set().union(*map(found, rows.values())) == planted(tmp_path / "f.c")

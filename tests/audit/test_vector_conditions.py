@@ -18,6 +18,15 @@ LOOPS = r"""
 LONG = "[audit]\nmessage_lengths = [256, 256]"
 
 
+def loops(folder):
+    """The first leaks, and its twin does not."""
+    prelude = "uint32_t words[256] = {1, 2};\n#define HIDDEN "
+    return [
+        kernel(folder / name, LOOPS, prelude=prelude + name, manifest=LONG)
+        for name in ("secret", "input")
+    ]
+
+
 @pytest.mark.parametrize(
     ("cc", "isa", "flag"),
     [
@@ -29,11 +38,7 @@ LONG = "[audit]\nmessage_lengths = [256, 256]"
 )
 def test_what_compilers_make_of_it_is_forced(cc, isa, flag, tmp_path):
     need_isa(isa)
-    prelude = "uint32_t words[256] = {1, 2};\n#define HIDDEN "
-    leaky, twin = (
-        kernel(tmp_path / name, LOOPS, prelude=prelude + name, manifest=LONG)
-        for name in ("secret", "input")
-    )
+    leaky, twin = loops(tmp_path)
     rows = audit_with("taint", leaky, twin, "--message-bytes", 256, cc=cc, cflags=["-O3", flag])
     assert planted(leaky / "kernel.c") <= found(rows[0])
     assert rows[1].verdict == "pass"
@@ -72,12 +77,7 @@ IN_MASKS += [
 ]
 
 
-@pytest.mark.parametrize(
-    ("isa", "vector", "forms"), [("avx2", "ymm", IN_VECTORS), ("avx512", "zmm", IN_MASKS)]
-)
-def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
-    need_isa(isa)
-
+def comparisons(folder, vector, forms):
     def use(code, bit, source, mark):
         code = f"vmovups (%rsi), %{vector}1; vpxor %xmm2, %xmm2, %xmm2; {code}; vzeroupper"
         quoted = code.replace("%", "%%").replace("{", "%{").replace("}", "%}")
@@ -92,8 +92,15 @@ def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
         for (int i = 0; i < 64; i++) bytes[i] = (input[i % 8] & 63) | 16, setting[i] = 16;
     """
     body += "".join(use(*each, "bytes", "/* LEAK: address */") for each in forms)
-    body += use(*forms[0], "setting", "")
-    folder = kernel(tmp_path, body)
+    return kernel(folder, body + use(*forms[0], "setting", ""))
+
+
+@pytest.mark.parametrize(
+    ("isa", "vector", "forms"), [("avx2", "ymm", IN_VECTORS), ("avx512", "zmm", IN_MASKS)]
+)
+def test_each_comparison_is_forced_both_ways(isa, vector, forms, tmp_path):
+    need_isa(isa)
+    folder = comparisons(tmp_path, vector, forms)
     assert found(kernel_outcome(folder)) == planted(folder / "kernel.c")
 
 

@@ -299,6 +299,8 @@ def test_a_linked_submodule_of_pqm4_takes_its_shared_code_too(tmp_path, toy):
     (tmp_path / "pqm4/mupq/pqclean").symlink_to(tmp_path / "elsewhere")
     for path in ("pqm4/mupq/pqclean/crypto_sign/toy/clean", "pqm4/mupq/pqclean", "own"):
         assert len(results_of("bench", tmp_path / path, *on(M4), "--runs", 1).benchmarks) == 3
+    within = tmp_path / "pqm4/mupq/pqclean/crypto_sign/toy/clean"
+    sigscope("bench", ".", *on(M4), "--runs", 1, cwd=within, env={"PWD": within})
 
 
 def test_what_is_missing_or_wrong_is_named(tmp_path):

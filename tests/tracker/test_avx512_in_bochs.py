@@ -6,14 +6,18 @@ from dataclasses import replace
 
 import pytest
 
+from audit.test_vector_conditions import IN_MASKS, comparisons, loops
+from audit_support import planted
 from sigscope.audit.policy import AuditOptions, Policy
 from sigscope.audit.rules import Rules
+from sigscope.audit.taint.sights import findings_of
 from sigscope.audit.taint.tracker import Setting
 from sigscope.audit.trials import NO_MORE_TRIALS, usual_trial
 from sigscope.builders.artifact import build
 from sigscope.builders.options import BuildOptions
 from sigscope.model.case import audit_cases
 from sigscope.platforms import wire
+from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.native import NATIVE
 from sigscope.platforms.programs import runner_program
 from sigscope.targets.resolve import resolve_one
@@ -33,8 +37,10 @@ FLOAT = 7
 def events_of(output):
     while output:
         line, _, output = output.partition(b"\n")
-        yield (event := json.loads(line))
-        output = output[event.get("bytes", 0) :]
+        event = json.loads(line)
+        size = event.get("bytes", 0)
+        yield event | {"data": output[:size]} if "bytes" in event else event
+        output = output[size:]
 
 
 def test_no_rule_loses_a_secret(tmp_path):
@@ -48,9 +54,9 @@ def test_no_rule_loses_a_secret(tmp_path):
     assert tested["mnemonics"] - len(unsound) >= 560
 
 
-def tracking(word):
+def tracking(word, *, explores=False, **choices):
     """The job that tracks one call of the last audited operation, and its binaries."""
-    artifact = build(resolve_one(str(word)), BuildOptions(isa="avx512"))
+    artifact = build(resolve_one(str(word)), BuildOptions(isa="avx512", **choices))
     policy = Policy(artifact, AuditOptions(), cpu=0)
     # The survey would have to run the code. That of another back end finds the same public parts.
     if word in SIGNERS:
@@ -62,7 +68,8 @@ def tracking(word):
     case = audit_cases(
         artifact.interface, artifact.interface.audited_operations[-1], policy.options.run
     )[0]
-    setting = Setting(policy, NATIVE, case, case.message_bytes)
+    case = replace(case, message_bytes=256) if explores else case
+    setting = Setting(policy, NATIVE, case, case.message_bytes, following=10**6)
     probe = setting.tracker_probe(tracks=True)
     program = runner_program(probe)
     given = {**probe.arguments, "library": artifact.path, "case": wire.encoded(setting.load)}
@@ -71,7 +78,8 @@ def tracking(word):
         for name, value in given.items()
         for each in (value if isinstance(value, list) else [value])
     ]
-    requests = usual_trial(case).encoded(artifact.interface) + NO_MORE_TRIALS
+    trials = [usual_trial(case), *[replace(usual_trial(case), explores=True)] * explores]
+    requests = b"".join(each.encoded(artifact.interface) for each in trials) + NO_MORE_TRIALS
     return ([program, *words], requests), (program, artifact.path)
 
 
@@ -86,3 +94,23 @@ def test_planted_leaks_are_found_and_our_signers_have_none(tmp_path):
         # The twins of the division and the square root still compute with secret floats.
         kinds = {each["kind"] for each in events if each["event"] == "finding"} - {FLOAT}
         assert bool(kinds) == ("/leaks/" in word), word
+
+
+def test_rare_conditions_in_masks_are_forced(tmp_path):
+    flags = ("-O3", "-march=skylake-avx512")
+    leaky, twin = loops(tmp_path)
+    runs = [(comparisons(tmp_path / "masks", "zmm", IN_MASKS), {})]
+    runs += [
+        (folder, {"cc": cc, "cflags": flags})
+        for folder in (leaky, twin)
+        for cc in ("gcc", "clang-19")
+    ]
+    jobs, files = zip(*(tracking(each, explores=True, **how) for each, how in runs), strict=True)
+    outputs = bochs.outputs(tmp_path, jobs, {each for pair in files for each in pair})
+    for (folder, how), output in zip(runs, outputs, strict=True):
+        events = list(events_of(output))
+        space = AddressSpace([each for each in events if each["event"] == "object"])
+        lines = {each.line for each, _ in findings_of(events, space)}
+        assert events[-1] == {"event": "done"}
+        wanted = {line for _, line, _ in planted(folder / "kernel.c")} if folder != twin else set()
+        assert lines == wanted, (folder.name, how)

@@ -3,21 +3,17 @@
 
 #include <string.h>
 
-enum { LARGEST_SHIFT = 7 };
+enum { LARGEST_SHIFT = 32, LARGEST_STAGGER = 7 };
 
-static uint8_t *given[SGS_MAX_BUFFERS];
-static struct {
-    uint8_t *aligned, *shifted[2]; /* by whether they are staggered */
-} places[SGS_MAX_BUFFERS];
+static uint8_t *given[SGS_MAX_BUFFERS], *aligned[SGS_MAX_BUFFERS];
+static sgs_buffer_place movable[SGS_MAX_BUFFERS];
 
 sgs_round *sgs_trial_round(const sgs_target *target) {
     sgs_round *round = sgs_round_create(target);
     for (size_t i = 0; i < target->buffer_count; i++) {
-        const size_t capacity = target->buffers[i].capacity;
-        given[i] = sgs_pages(capacity);
-        places[i].aligned = round->buffers[i].bytes;
-        places[i].shifted[false] = sgs_place_buffer(i, capacity, 1);
-        places[i].shifted[true] = sgs_place_buffer(i, capacity, 1 + i % LARGEST_SHIFT);
+        given[i] = sgs_pages(target->buffers[i].capacity);
+        aligned[i] = round->buffers[i].bytes;
+        movable[i] = sgs_place_buffer(i, target->buffers[i].capacity, LARGEST_SHIFT);
     }
     return round;
 }
@@ -37,9 +33,10 @@ void sgs_trial_start(sgs_round *round, const sgs_trial *trial) {
     /* sgs_target_load() made it in memory that can be written. */
     sgs_buffer_plan *plans = (sgs_buffer_plan *)round->target->buffers;
     for (size_t i = 0; i < round->target->buffer_count; i++) {
+        const ptrdiff_t shift = (ptrdiff_t)(trial->shift ? trial->shift : 1 + i % LARGEST_STAGGER);
         round->buffers[i].bytes = sgs_among(trial->shifted, i)
-                                      ? places[i].shifted[trial->is_staggered]
-                                      : places[i].aligned;
+                                      ? movable[i].bytes + movable[i].direction * shift
+                                      : aligned[i];
         if (sgs_among(trial->stretched, i)) {
             round->buffers[i].size = plans[i].capacity = trial->length;
         }

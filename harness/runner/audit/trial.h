@@ -8,8 +8,8 @@ typedef struct {
     uint64_t calls;    /* of the last step, each with the next seed. 0 ends the requests */
     uint64_t key_seed; /* of the steps that lead up to it, which run once */
     uint64_t seed;
-    uint64_t length;       /* of the buffers in `stretched` */
-    uint64_t is_staggered; /* each in `shifted` is then at another distance from a page, not at 1 */
+    uint64_t length; /* of the buffers in `stretched` */
+    uint64_t shift;  /* of those in `shifted` from a page, up to 32. With 0, each has another */
     sgs_buffers shifted;
     sgs_buffers stretched;
     sgs_buffers given; /* inputs of the last step, whose bytes follow the request */

@@ -11,15 +11,16 @@
 /* An output starts as this, so that one which is never written cannot agree by luck. */
 enum { UNWRITTEN = 0xa5 };
 
-uint8_t *sgs_place_buffer(size_t number, size_t capacity, size_t shift) {
+sgs_buffer_place sgs_place_buffer(size_t number, size_t capacity, size_t room) {
     const char *text;
     for (size_t i = 0; (text = sgs_option("guarded_buffer", i)) != NULL; i++) {
         if (sgs_next_number(&text) == number) {
-            const size_t span = capacity + shift + sgs_next_number(&text);
-            return (uint8_t *)sgs_pages(span) + -span % (size_t)sysconf(_SC_PAGESIZE);
+            const size_t span = room + capacity + sgs_next_number(&text);
+            uint8_t *start = (uint8_t *)sgs_pages(span) + -span % (size_t)sysconf(_SC_PAGESIZE);
+            return (sgs_buffer_place){start + room, -1};
         }
     }
-    return (uint8_t *)sgs_pages(capacity + shift) + shift;
+    return (sgs_buffer_place){sgs_pages(capacity + room), 1};
 }
 
 sgs_round *sgs_round_create(const sgs_target *target) {
@@ -28,7 +29,7 @@ sgs_round *sgs_round_create(const sgs_target *target) {
     round->call = target->call;
     for (size_t i = 0; i < target->buffer_count; i++) {
         const size_t capacity = target->buffers[i].capacity;
-        round->buffers[i] = (sigscope_buffer){sgs_place_buffer(i, capacity, 0), capacity};
+        round->buffers[i] = (sigscope_buffer){sgs_place_buffer(i, capacity, 0).bytes, capacity};
     }
     return round;
 }

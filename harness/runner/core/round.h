@@ -18,8 +18,14 @@ typedef struct {
 /* Each argument `guarded_buffer` has the number of a buffer and a gap, in bytes. That buffer ends
  * so far before a guard page. The others start at a page. */
 sgs_round *sgs_round_create(const sgs_target *target);
-/* Another place for one of them, that is `shift` bytes further from that page. */
-uint8_t *sgs_place_buffer(size_t number, size_t capacity, size_t shift);
+
+typedef struct {
+    uint8_t *bytes;
+    ptrdiff_t direction; /* 1 or -1, away from the page */
+} sgs_buffer_place;
+
+/* Another such place for a buffer, from which it may be moved by up to `room` bytes. */
+sgs_buffer_place sgs_place_buffer(size_t number, size_t capacity, size_t room);
 
 /* Derives the step's inputs and coins from `seed`. */
 void sgs_round_prepare(sgs_round *round, size_t step, uint64_t seed);

@@ -9,10 +9,12 @@
 #include <unistd.h>
 
 enum { SMALLEST_PAGE = 4096 };
+/* A block and its guard page are two mappings, of the 65,530 that Linux gives a process. */
+enum { MOST_BLOCKS = 30000 };
 
 /* By the page that a block starts: its size plus 1, or 0 if it is not live. */
 static uint32_t blocks[(SGS_ARENA_END - SGS_ARENA) / SMALLEST_PAGE];
-static size_t live_bytes, live_at_start, most_live;
+static size_t live_blocks, live_bytes, live_at_start, most_live;
 /* Of the block that realloc() is about to move. It does not count beside its successor. */
 static size_t replaced_bytes;
 
@@ -51,10 +53,15 @@ uint8_t *sgs_guest_block_from(uintptr_t address, size_t *size) {
 }
 
 static uintptr_t allocate(size_t size, const sgs_guest_observer *observer) {
+    if (live_blocks == MOST_BLOCKS) {
+        sgs_guest_fault("crash", "it held over %d heap blocks, the most on an emulated core",
+                        MOST_BLOCKS);
+    }
     uint8_t *block = sgs_arena_take(size);
     if (block) {
         *record_of((uintptr_t)block) = (uint32_t)size + 1;
         sgs_redzone_after_block((uintptr_t)block, size, true);
+        live_blocks++;
         live_bytes += size;
         const size_t counted = live_bytes - replaced_bytes;
         most_live = counted > most_live ? counted : most_live;
@@ -70,6 +77,7 @@ static void release(uint8_t *block) {
     const size_t size = size_of((uintptr_t)block);
     *record_of((uintptr_t)block) = 0;
     sgs_redzone_after_block((uintptr_t)block, size, false);
+    live_blocks--;
     live_bytes -= size;
     sgs_release_pages(block, size);
 }

@@ -101,6 +101,7 @@ static void call(sgs_round *round, uint64_t limit, tally *sum) {
     }
     operation = (int)round->step->operation;
     was_fed = false;
+    sgs_prepares_state = !is_audited && sgs_option_u64("judges_preparation", 0);
     sgs_rules_begin(round);
     sgs_note_inputs(round);
     sum->instructions += sgs_tracker_call(round, is_audited, limit);
@@ -145,7 +146,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
             return false;
         }
         sgs_report_variation(
-            sgs_random_word(2 * trial->length + trial->is_staggered, trial->shifted));
+            sgs_random_word(sgs_random_word(trial->length, trial->shift), trial->shifted));
         if (sgs_tracker_has_news()) {
             sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
             sgs_tracker_report_reached();

@@ -9,6 +9,7 @@
 enum { MAX_REPORTS = 1 << 14, SLOTS = 4 * MAX_REPORTS, MAX_DIGITS = 20 };
 
 uint64_t sgs_call_number;
+bool sgs_prepares_state;
 
 uint64_t sgs_key_of_stack(uintptr_t instruction) {
     uintptr_t callers[SGS_SHOWN_DEPTH];
@@ -51,8 +52,9 @@ const char *sgs_stack_text(uintptr_t instruction) {
 
 void sgs_report_finding(sgs_finding kind, uintptr_t instruction) {
     if (is_new(kind, instruction)) {
-        sgs_emit("\"event\":\"finding\",\"kind\":%d,\"call\":%" PRIu64 ",\"stack\":[%s]", (int)kind,
-                 sgs_call_number, sgs_stack_text(instruction));
+        sgs_emit("\"event\":\"finding\",\"kind\":%d,\"call\":%" PRIu64
+                 ",\"prepares\":%d,\"stack\":[%s]",
+                 (int)kind, sgs_call_number, sgs_prepares_state, sgs_stack_text(instruction));
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef SGS_FINDINGS_H
 #define SGS_FINDINGS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,6 +22,9 @@ typedef enum {
 
 /* Within its trial. A finding carries it. */
 extern uint64_t sgs_call_number;
+/* Whether this call prepares a state for the audited one. A branch on a secret is then a finding,
+ * since what it writes on either side is secret and not marked. */
+extern bool sgs_prepares_state;
 
 /* The event "finding". It asks sgs_tracker_callers() for the stack. */
 void sgs_report_finding(sgs_finding kind, uintptr_t instruction);

@@ -28,9 +28,9 @@ class Trial:
     given: Mapping[str, bytes] = field(default_factory=dict)
     """Public inputs, in place of those that the seed would make."""
     shifted: tuple[str, ...] = ()
-    """The buffers that start a byte past a page."""
-    is_staggered: bool = False
-    """Each of those is at another distance from it instead."""
+    """The buffers that do not start at a page."""
+    shift: int = 0
+    """Their distance from it, up to 32. With 0, each has another."""
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -44,7 +44,7 @@ class Trial:
     def encoded(self, interface: Interface) -> bytes:
         given = [self.given[name] for name in interface.buffers if name in self.given]
         head = _REQUEST.pack(
-            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.is_staggered),
+            *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.shift),
             wire.set_of(interface, self.shifted),
             *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.limit),

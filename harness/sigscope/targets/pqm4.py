@@ -27,7 +27,8 @@ def tree_of(folder: Path) -> Path | None:
 
 def real_path(path: Path) -> Path:
     """Follows no link within pqm4: a submodule that is a link still gets pqm4's shared code."""
-    real, named = path.resolve(), normal(path.absolute())
+    # Only the shell knows by which links it came to the current folder.
+    real, named = path.resolve(), normal(Path(os.environ.get("PWD", ""), path).absolute())
     tree = next(filter(_is_tree, named.parents), None)
     return tree.resolve() / named.relative_to(tree) if tree and named.resolve() == real else real
 

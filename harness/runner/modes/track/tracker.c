@@ -110,7 +110,7 @@ void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     }
     if (kind == SGS_FOUND_NOTHING) {
         sgs_report_uncovered(effect->name, (uintptr_t)effect->instruction);
-    } else if (is_audited) {
+    } else if (is_audited || (sgs_prepares_state && kind == SGS_FOUND_BRANCH)) {
         sgs_report_finding(kind, (uintptr_t)effect->instruction);
     }
 }

@@ -130,6 +130,8 @@ static void on_step(const sgs_rule_step *step) {
         if (sgs_sights_count()) {
             sgs_report_finding((sgs_finding)step->number, reported(here));
         }
+    } else if (sgs_prepares_state && step->code == SGS_CHECK && step->number == SGS_FOUND_BRANCH) {
+        sgs_report_finding(SGS_FOUND_BRANCH, reported(here));
     }
 }
 

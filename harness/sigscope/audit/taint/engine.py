@@ -16,7 +16,7 @@ from sigscope.audit.taint.coverage import coverage_of
 from sigscope.audit.taint.memcheck_alone import memcheck_alone
 from sigscope.audit.taint.origins import Place, origins_of
 from sigscope.audit.taint.search import LONGEST_MESSAGE, search
-from sigscope.audit.taint.second_opinion import second_opinion
+from sigscope.audit.taint.second_opinion import heap_errors, second_opinion
 from sigscope.audit.taint.study import Scene, Study
 from sigscope.audit.taint.tracker import Setting
 from sigscope.audit.taint.witnesses import witnesses_of
@@ -49,6 +49,8 @@ class TaintEngine(Engine):
         finally:
             if platform is NATIVE and not policy.options.replay:
                 _add_second_opinion(policy, cases, studies)
+            elif studies[0].evidence.finished and not policy.options.replay:
+                studies[0].evidence.blind_spots += heap_errors(policy, cases)
             shown = {
                 n: each
                 for n, each in enumerate(studies)
@@ -136,7 +138,8 @@ def _explain(
         policy, is_explained = scene.setting.policy, number < _MOST_EXPLAINED_SCENES
         origins = origins_of(scene, scenes) if is_explained else {}
         can_trace = scene.setting.platform is NATIVE and not scene.is_forced
-        witnesses = witnesses_of(scenes) if is_explained and can_trace else {}
+        in_call = {key: each for key, each in scenes.items() if not each.is_in_preparation}
+        witnesses = witnesses_of(in_call) if is_explained and can_trace and in_call else {}
         artifact, options = policy.artifact, policy.options
         token = replay.Replay(
             artifact.target.id, case.operation.name, cases.index(case), back_end, lead

@@ -21,6 +21,7 @@ LONG_MESSAGE = 1021
 # Round the block sizes of SHA-2, SHAKE and vectors. The first two are tried whatever they cost.
 _LENGTHS = (LONG_MESSAGE, 0, 1, 136, 64, 168, 15, 128, 256, 55, 135, 167, 200, 4099, 66_000)
 _FEWEST_LENGTHS = 2
+_EVEN_SHIFTS = (32, 16, 8, 4, 2)
 # Between the two lengths whose comparisons show what a length is compared with.
 _LENGTH_STEP = 5
 _MOST_SEEDS, _MOST_CALLS, _MOST_PATCHES, _MOST_MAGIC_LENGTHS = 1024, 4200, 64, 48
@@ -30,7 +31,7 @@ _SEEDS_AT_ONCE = 32
 # Code whose cost varies this much starts over now and then, and its rarest restart needs more work.
 _VARYING_COST, _WORK_FOR_VARYING_COST = 1.25, 3
 _TRACKED_SHARE, _MOST_TRACKED_CALLS = 0.02, 256
-_WAITING_SHARE, _SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
+_WAITING_SHARE, SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
 # For forced sides: of the work, but enough to see one of them to the end of the call.
 _FOLLOWING_SHARE, _FEWEST_FOLLOWED_CALLS = 0.05, 1.25
 _ROUNDS_SHARE = _FOLLOWING_SHARE / 8
@@ -78,7 +79,8 @@ def described(trial: Trial) -> str:
     if trial.family == "sequence":
         return "a long sequence of calls on one key"
     if trial.family == "alignment":
-        return "buffers at odd addresses"
+        is_odd = trial.shift not in _EVEN_SHIFTS
+        return "buffers at odd addresses" if is_odd else f"buffers aligned to {trial.shift} bytes"
     chosen = "chosen bytes as " if trial.given else ""
     return (
         f"{chosen}an input of {trial.length:,} bytes"
@@ -197,20 +199,28 @@ class _Search:
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
 
-    def _takes_shifted(self, *names: str) -> bool:
-        return bool(self._run(replace(self._fresh("alignment"), shifted=names)))
+    def _takes_shift(self, shift: int, *names: str) -> bool:
+        return bool(self._run(replace(self._fresh("alignment"), shift=shift, shifted=names)))
 
-    def _try_alignments(self) -> None:
+    def _try_odd_addresses(self) -> None:
         """Code that works on words may fall back to bytes. A shift is tried whatever it costs."""
         shifted = tuple(self._interface.buffers)
-        if not self._takes_shifted(*shifted):
+        if not self._takes_shift(1, *shifted):
             # One buffer that must be aligned would hide the paths for the others.
             shifted = ()
             for name in self._interface.buffers:
-                shifted += (name,) if self._takes_shifted(*shifted, name) else ()
+                shifted += (name,) if self._takes_shift(1, *shifted, name) else ()
         if shifted and self._affords_odd_input():
-            trial = self._fresh("alignment", LONG_MESSAGE if self._takes(LONG_MESSAGE) else None)
-            self._run(replace(trial, shifted=shifted, is_staggered=True))
+            length = LONG_MESSAGE if self._takes(LONG_MESSAGE) else None
+            self._run(replace(self._fresh("alignment", length), shifted=shifted))
+
+    def _try_narrow_alignments(self) -> None:
+        """Code that works on vectors may fall back to words."""
+        for shift in _EVEN_SHIFTS:
+            if not (
+                self._affords_odd_input() and self._takes_shift(shift, *self._interface.buffers)
+            ):
+                return
 
     def _try_filled_with(self, byte: int) -> None:
         if self._may_try_content():
@@ -267,7 +277,7 @@ class _Search:
     def _longest_wait(self) -> Trial:
         calls = self._trackable(_WAITING_SHARE) // (self._call_cost + _CALL_OVERHEAD)
         calls = min(calls, int(_LONGEST_WAIT * self._setting.policy.options.search))
-        return replace(self._fresh("sequence"), calls=max(calls, _SHORTEST_WAIT))
+        return replace(self._fresh("sequence"), calls=max(calls, SHORTEST_WAIT))
 
     def _need(self, costs: Sequence[int]) -> float:
         """Of the work. With no input, only values that detours look behind can steer a call."""
@@ -289,7 +299,7 @@ class _Search:
         )
         self.found.for_rounds = self._trackable(_ROUNDS_SHARE)
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
-        self._try_alignments()
+        self._try_odd_addresses()
         for byte in (0, 0xFF):
             self._try_filled_with(byte)
         self._try_magic_values()
@@ -299,6 +309,7 @@ class _Search:
         # A 32-bit core may test the end of a 64-bit range only for lengths past its start.
         if (core := self._setting.policy.artifact.plan.core) and core.word_bytes == 4:
             self._try_magic_lengths(self._longest - _LENGTH_STEP)
+        self._try_narrow_alignments()
         self._try_each_byte_and_length()
         self._spent //= self._allowance.odd_inputs
         costs = [each.instructions for each in usual]
@@ -312,8 +323,7 @@ class _Search:
         )
         if calls > 1:
             self._try_sequence(calls)
-        if self._granted and "sequence" not in self._given_up:
-            self.found.longest_wait = self._longest_wait()
+        self.found.longest_wait = self._longest_wait()
 
 
 def search(setting: Setting, work: float) -> Searched:

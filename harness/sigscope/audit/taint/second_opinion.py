@@ -1,6 +1,10 @@
-"""valgrind's memcheck on the same case. It knows other rules, real threads and memory errors."""
+"""valgrind's memcheck on the same case. It knows other rules, real threads and memory errors.
+
+It cannot run on an emulated core, where the emulator checks the heap instead.
+"""
 
 import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,12 +12,14 @@ from sigscope.audit.control import control_for
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, secret_probe
 from sigscope.audit.taint.code import Stretch, byte_at
-from sigscope.builders.locations import finding_at
+from sigscope.builders.locations import finding_at, function_symbols
 from sigscope.model.case import Case
 from sigscope.model.results.audit import Finding, FindingKind
 from sigscope.platforms.address_space import AddressSpace
+from sigscope.platforms.emulator.platform import Emulator
+from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.memcheck import MEMCHECK, wrapper_stubs
-from sigscope.platforms.platform import Load, named, observe
+from sigscope.platforms.platform import Load, Probe, named, observe
 from sigscope.targets.manifest.audit import PublicVariable
 
 _KIND_OF_REPORT: dict[str, FindingKind] = {"UninitCondition": "branch", "UninitValue": "address"}
@@ -69,3 +75,15 @@ def second_opinion(policy: Policy, case: Case, runs: int = 1) -> Opinion:
     elif not named(events, "finished") or seen_in_control != set(_KIND_OF_REPORT.values()):
         opinion.absence = "it missed the leaks planted in its control"
     return opinion
+
+
+def heap_errors(policy: Policy, cases: Sequence[Case]) -> Iterator[str]:
+    artifact = policy.artifact
+    has_heap = any(each.name == "malloc" for each in function_symbols(artifact.path))
+    for case in cases if has_heap else ():
+        assert artifact.plan.core
+        emulator = Emulator(artifact.plan.core, has_redzones=True)
+        try:
+            observe(emulator, Probe("once"), [Load(artifact, case)], policy.options.run.limits)
+        except TargetFault as fault:
+            yield f"{fault.detail}."

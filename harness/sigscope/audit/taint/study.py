@@ -10,8 +10,8 @@ from sigscope.audit.probes import fired_marks, fired_rules, of_case
 from sigscope.audit.taint import detours, kept_state, sights
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
-from sigscope.audit.taint.search import Lead, Searched, described
-from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
+from sigscope.audit.taint.search import SHORTEST_WAIT, Lead, Searched, described
+from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
 from sigscope.audit.trials import Trial
 from sigscope.builders.locations import finding_at, locate
 from sigscope.model.results.audit import Finding, Frame
@@ -21,6 +21,8 @@ from sigscope.platforms.platform import Event, named
 
 # Of the search's work.
 _EXPLORING_SHARE = 0.025
+_SHORTER_WAIT = 4
+_IN_PREPARATION = "in `prepare`, which may then leave a secret that is not marked"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Scene:
     """All that its process had run by then."""
     instructions: int
     address: int
+    is_in_preparation: bool
 
     @property
     def is_forced(self) -> bool:
@@ -163,8 +166,18 @@ class Study:
         try:
             weigh = kept_state.checkpoints(calls)
             counts = kept_state.secret_bytes(self._track(setting, [sequence], weigh=weigh))
+        except Refusal as refusal:
+            if not refusal.is_runaway:
+                raise
+            self.gaps.append(f"a sequence of {calls:,} calls, where it does not return")
+            return
         except TargetFault as fault:
             self.gaps.append(f"a sequence of {calls:,} calls, where {fault.detail}")
+            # What piles up may be the very cause.
+            if (fewer := calls // _SHORTER_WAIT) >= SHORTEST_WAIT:
+                self._outwait(
+                    setting, replace(sequence, trial=replace(sequence.trial, calls=fewer))
+                )
             return
         if kept_state.piles_up(counts):
             self.evidence.blind_spots.append(
@@ -207,7 +220,8 @@ class Study:
                     if last.explores:
                         shown = [replace(last, explores=False), last]
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
-                    scene = Scene(setting, sent[at].lead, shown, history, cost, event["stack"][0])
+                    where = (event["stack"][0], bool(event["prepares"]))
+                    scene = Scene(setting, sent[at].lead, shown, history, cost, *where)
                     self._add(finding, scene)
                     if not byte_at(tracker.space, scene.address):
                         self.runtime_callers.update(["", *(each.place for each in finding.stack)])
@@ -215,7 +229,7 @@ class Study:
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
         # A scheme's key has one size on every path.
-        if not artifact.interface.namespace and any(each.reached for each in outcomes[1:]):
+        if not artifact.interface.namespace and len(outcomes) > 1:
             run = partial(_run_guarded, setting, [each.trial for each in steps])
             self.evidence.blind_spots += bounds.overruns(artifact, setting.case, run)
         return events[:end]
@@ -239,6 +253,8 @@ class Study:
         on_detours = {id(event) for each in taken for event in each.events}
         real = sights.findings_of([each for each in events if id(each) not in on_detours], space)
         found = [(of_case(setting.policy, setting.case, [each])[0], event) for each, event in real]
+        for each, event in found:
+            each.case = _IN_PREPARATION if event["prepares"] else each.case
         self.unexamined.add_cut_short(taken)
         for detour in taken:
             if not detour.repeats:
@@ -247,6 +263,8 @@ class Study:
             found += (
                 (each.model_copy(update={"case": words, "forced": True}), event)
                 for each, event in sights.findings_of(detour.events, space)
+                # Else a forced overrun has smashed a register that the runner had saved.
+                if any(byte_at(space, address) for address in event["stack"])
             )
         return found
 

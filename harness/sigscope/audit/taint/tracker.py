@@ -59,11 +59,20 @@ class Setting:
         disguise = disguise_arguments(self.hiding)
         return followed_probe(mode, self.policy, self.load.case, disguise=disguise, **arguments)
 
+    @property
+    def _prepares_a_state(self) -> bool:
+        """In a context or in static memory, where only the tracker says which bits are secret."""
+        interface, (*earlier, last) = self.policy.artifact.interface, self.case.operations
+        passed = {name for each in earlier for name in each.outputs} & set(last.inputs)
+        has_context = any(interface.buffers[name].is_context for name in passed)
+        return bool(earlier) and not interface.namespace and (has_context or not passed)
+
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
         arguments |= {
             "following": self.following,
             "for_rounds": self.for_rounds,
             "varies": list(self.varying),
+            "judges_preparation": int(self._prepares_a_state),
         }
         probe = self.probe("track", track=int(tracks), **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))
