@@ -121,7 +121,7 @@ def test_library_calls_dead_loads_and_large_frames(tmp_path):
         frame[0] = secret[0];
         (void)table[frame[0]]; /* LEAK: address */
     }"""
-    body = "deep(secret);\nsink = memcmp(secret, input, input_bytes); /* LEAK: branch */"
+    body = "deep(secret);\nsink = memcmp(secret, input, input_bytes % 256); /* LEAK: branch */"
     outcome = kernel_outcome(kernel(tmp_path, body, prelude=prelude))
     assert found(outcome) == planted(tmp_path / "kernel.c")
     assert [frame.function for frame in outcome.findings[0].stack] == ["sigscope_kernel"]

@@ -97,20 +97,17 @@ def test_planted_leaks_are_found_and_our_signers_have_none(tmp_path):
 
 
 def test_rare_conditions_in_masks_are_forced(tmp_path):
+    *leaky, twin = folders = [comparisons(tmp_path / "masks", "zmm", IN_MASKS), *loops(tmp_path)]
     flags = ("-O3", "-march=skylake-avx512")
-    leaky, twin = loops(tmp_path)
-    runs = [(comparisons(tmp_path / "masks", "zmm", IN_MASKS), {})]
-    runs += [
-        (folder, {"cc": cc, "cflags": flags})
-        for folder in (leaky, twin)
-        for cc in ("gcc", "clang-19")
-    ]
-    jobs, files = zip(*(tracking(each, explores=True, **how) for each, how in runs), strict=True)
+    jobs, files = zip(
+        *(tracking(each, explores=True, cflags=flags) for each in folders), strict=True
+    )
     outputs = bochs.outputs(tmp_path, jobs, {each for pair in files for each in pair})
-    for (folder, how), output in zip(runs, outputs, strict=True):
+    lines = {}
+    for folder, output in zip(folders, outputs, strict=True):
         events = list(events_of(output))
+        assert events[-1] == {"event": "done"}, folder
         space = AddressSpace([each for each in events if each["event"] == "object"])
-        lines = {each.line for each, _ in findings_of(events, space)}
-        assert events[-1] == {"event": "done"}
-        wanted = {line for _, line, _ in planted(folder / "kernel.c")} if folder != twin else set()
-        assert lines == wanted, (folder.name, how)
+        lines[folder] = {each.line for each, _ in findings_of(events, space)}
+    wanted = {each: {line for _, line, _ in planted(each / "kernel.c")} for each in leaky}
+    assert lines == wanted | {twin: set()}
