@@ -16,7 +16,7 @@ from sigscope.platforms.emulator.tally import Site
 
 NAME = "Cortex-M4 model 1"
 """A change of any rule needs a new name, so that its figures are not compared with old ones."""
-ERROR = ModelError(median=0.0065, worst=0.124, figures=49)
+ERROR = ModelError(median=0.007, worst=0.124, figures=49)
 
 _FITTED_STRADDLING = 0.4
 """For a 32-bit instruction that lies across two words of flash."""
