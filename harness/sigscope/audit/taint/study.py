@@ -11,7 +11,7 @@ from sigscope.audit.taint import detours, kept_state, sights
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
 from sigscope.audit.taint.search import SHORTEST_WAIT, Lead, Searched, described
-from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
+from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
 from sigscope.audit.trials import Trial
 from sigscope.builders.locations import finding_at, locate
 from sigscope.model.results.audit import Finding, Frame
@@ -166,11 +166,6 @@ class Study:
         try:
             weigh = kept_state.checkpoints(calls)
             counts = kept_state.secret_bytes(self._track(setting, [sequence], weigh=weigh))
-        except Refusal as refusal:
-            if not refusal.is_runaway:
-                raise
-            self.gaps.append(f"a sequence of {calls:,} calls, where it does not return")
-            return
         except TargetFault as fault:
             self.gaps.append(f"a sequence of {calls:,} calls, where {fault.detail}")
             # What piles up may be the very cause.
