@@ -107,7 +107,7 @@ def note_early_exits(plan: BuildPlan, parts: Iterable[Evidence]) -> None:
     )
     codes = (preprocess(plan.compiler, unit, marks_lines=True) for unit in units)
     places = [(Path(each.file or "").name, each.line or 0) for each in branches]
-    expanded = early_exits.expansions(codes, set(places))
+    expanded = early_exits.expansions(codes, places)
     for each, place in zip(branches, places, strict=True):
         text = each.text or ""
         hidden = (early_exits.in_expansion(text, code) for code in expanded[place])

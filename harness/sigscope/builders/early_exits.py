@@ -4,8 +4,7 @@ A compiler may put their branches on the very line that calls them, so the sourc
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import PurePath
@@ -61,12 +60,12 @@ def _lines(code: str) -> Iterator[tuple[Place, str]]:
         number += 1
 
 
-def expansions(codes: Iterable[str], wanted: Container[Place]) -> dict[Place, list[str]]:
+def expansions(codes: Iterable[str], wanted: Iterable[Place]) -> dict[Place, list[str]]:
     """What the preprocessor made of these lines. A macro's code is where it is used."""
-    found: dict[Place, list[str]] = defaultdict(list)
+    found: dict[Place, list[str]] = {place: [] for place in wanted}
     # GCC breaks a line round each macro of a system header.
     for place, pieces in groupby(chain.from_iterable(map(_lines, codes)), key=itemgetter(0)):
-        if place in wanted:
+        if place in found:
             found[place].append(" ".join(piece for _, piece in pieces))
     return found
 

@@ -3,7 +3,7 @@
 import re
 
 STRING_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
-_LITERAL_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'"')|/\*.*?(?:\*/|$)|//.*""")
+_LITERAL_OR_COMMENT = re.compile(rf"""({STRING_LITERAL.pattern}|'"')|/\*(?s:.*?)(?:\*/|$)|//.*""")
 _LITERAL_OR_LAYOUT = re.compile(rf"{_LITERAL_OR_COMMENT.pattern}|\s")
 
 
@@ -12,8 +12,8 @@ def fits(name: str, pattern: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) is not None
 
 
-def without_comments(line: str) -> str:
-    return _LITERAL_OR_COMMENT.sub(r"\1", line)
+def without_comments(code: str) -> str:
+    return _LITERAL_OR_COMMENT.sub(lambda match: match[1] or " ", code)
 
 
 def bare_text(line: str) -> str:

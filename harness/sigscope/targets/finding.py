@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from sigscope.host import paths
+from sigscope.model.anchors import without_comments
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S", ".sx")
@@ -21,7 +22,6 @@ NEVER_CODE_SUFFIXES = (
 MARKS_OF_A_BUILD_FOLDER = ("CMakeCache.txt", "meson-private", "CACHEDIR.TAG")
 
 _MOST_FILES_SEARCHED = 20_000
-_COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
 
 
 def normal(path: Path) -> Path:
@@ -84,7 +84,7 @@ def code_of(path: Path) -> str:
         text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
     except OSError:
         return ""
-    return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", text)
+    return without_comments(text)
 
 
 def included_by(code: str) -> list[str]:

@@ -101,7 +101,7 @@ class _Search:
         self._tracker: Tracker | None = None
         self._history: list[Trial] = []
         self._reached = CodeSet()
-        self._given_up: set[Family] = set()
+        self._takes_any_content = True
         self._spent = self._cost = self._call_cost = self._seeds = 0
         self._for_known_code = int(_TRACKED_SHARE * work)
 
@@ -131,11 +131,11 @@ class _Search:
     def _give_up(self, trial: Trial, what: str) -> None:
         self.found.mishaps.append((trial.family, f"with {described(trial)}, {what}"))
         usual = self._setting.case.message_bytes
-        if trial.family != "length":
-            self._given_up.add(trial.family)
-        elif trial.length < usual:
+        if trial.family == "content":
+            self._takes_any_content = False
+        elif trial.family == "length" and trial.length < usual:
             self._shortest = usual
-        else:
+        elif trial.family == "length":
             self._longest = min(
                 trial.length - 1, LONG_MESSAGE if trial.length > LONG_MESSAGE else usual
             )
@@ -191,7 +191,7 @@ class _Search:
         return replace(trial, given=given, wants_comparisons=True)
 
     def _may_try_content(self) -> bool:
-        return bool(self._open) and "content" not in self._given_up and self._affords_odd_input()
+        return bool(self._open) and self._takes_any_content and self._affords_odd_input()
 
     def _try_lengths(self, lengths: Sequence[int], at_least: int = 0) -> None:
         for number, length in enumerate(lengths):
