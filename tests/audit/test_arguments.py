@@ -72,15 +72,43 @@ void use(const uint8_t *bits, const uint8_t *other) { if (bits[0] | kept[1]) sin
 def test_a_state_that_branches_made_of_a_key_is_no_pass(where, tmp_path):
     places = {"context": ("out[8]", "argument 1"), "static": ("zero[8]", "out[8]")}
     places["declared"] = ("secret[8]", "argument 1")
+    places["beside"] = ("public[8]", "argument 1")
     table = 'function = "use"\nprepare = {{ function = "unpack", arguments = ["{}", "secret[1]"] }}'
     arguments = {name: [form, "secret[4]"] for name, (form, _) in places.items()}
     tables = {name: table.format(filled) for name, (_, filled) in places.items()}
     functions(tmp_path, "f.c", UNPACKED, arguments, **tables)
     rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0))
-    for name in ("context", "static"):
-        assert found(rows[name]) == planted(tmp_path / "f.c")
-        assert [each.witness for each in rows[name].findings] == [None]
-    assert {each.function for each in rows["declared"].findings} <= {"use"}
+    for name in places:
+        in_unpack = [each for each in rows[name].findings if each.function == "unpack"]
+        assert found(rows[name]) >= planted(tmp_path / "f.c")
+        assert [each.witness for each in in_unpack] == [None]
+
+
+REJECTING = r"""
+#include <stdint.h>
+#ifdef KEEPS
+static volatile uint8_t was_rejected;
+#else
+#define was_rejected key[1]
+#endif
+int make(volatile uint8_t *key, const uint8_t *seed) {
+    key[0] = seed[0];
+    while (key[0] > 250) key[0] = was_rejected = 1;
+    return 0;
+}
+int use(const uint8_t *key) { return key[0] * 3 + was_rejected; }
+"""
+
+
+@pytest.mark.parametrize("where", PLACES[:2])
+def test_a_preparation_may_branch_only_where_it_can_keep_nothing(where, tmp_path):
+    table = (
+        'function = "use"\nprepare = { function = "make", arguments = ["argument 1", "secret[1]"] }'
+    )
+    tables = {"bare": table, "keeps": f'{table}\nflags = ["-DKEEPS"]'}
+    functions(tmp_path, "f.c", REJECTING, {name: ["secret[2]"] for name in tables}, **tables)
+    rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0))
+    assert (rows["bare"].verdict, rows["keeps"].verdict) == ("pass", "leak")
 
 
 BEYOND = r"""
@@ -116,6 +144,103 @@ def test_what_lies_beyond_the_tracker_is_no_pass(where, tmp_path):
         assert (rows[name].verdict, cause in rows[name].reason) == ("inconclusive", True), name
 
 
+UNOWNED = r"""
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+volatile uint8_t table[256], sink;
+static uint8_t *copy_of(const uint8_t *key, size_t size) {
+    uint8_t *volatile block = malloc(size);
+    memcpy(block, key, size);
+    return block;
+}
+static void (*volatile const release)(void *) = free;
+static int is_rare(const uint8_t *input) {
+    uint32_t word;
+    memcpy(&word, input, 4);
+    return word * 2654435761u >> 4 == 0x1234567;
+}
+void past_key(const uint8_t *key, const uint8_t *input) {
+    if (is_rare(input)) sink = table[key[50]]; /* LEAK: address */
+}
+void past_block(const uint8_t *key, const uint8_t *input) {
+    uint8_t *block = copy_of(key, 13);
+    if (input[0] == 0) sink = table[block[13]]; /* LEAK: address */
+    if (is_rare(input)) sink = table[block[40]]; /* LEAK: address */
+    free(block);
+}
+void used_again(const uint8_t *key, const uint8_t *input) {
+    release(copy_of(key, 48));
+    uint8_t *volatile block = malloc(48);
+    if (is_rare(input)) sink = table[block[30]]; /* LEAK: address */
+    free(block);
+}
+void clean(const uint8_t *key, const uint8_t *input) {
+    static uint8_t *kept, *large;
+    release(copy_of(key, 48));
+    uint8_t *volatile block = calloc(48, 1);
+    block = realloc(block, 60);
+    kept = kept ? kept : calloc(5, 1);
+    large = large ? large : calloc(1 << 20, 1);
+    sink = table[block[47] + kept[0]++ % 2 + large[9]];
+    free(block);
+}
+"""
+
+
+@pytest.mark.parametrize("where", PLACES)
+def test_memory_that_the_code_does_not_own_may_be_secret(where, tmp_path):
+    names = ("past_key", "past_block", "used_again", "clean")
+    functions(tmp_path, "f.c", UNOWNED, {name: ["secret[48]", "public[4]"] for name in names})
+    rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
+    assert set().union(*map(found, rows.values())) == planted(tmp_path / "f.c")
+    for name, origin in (("past_key", "past the end"), ("used_again", "argument 1")):
+        [[shown]] = (each.origins for each in rows[name].findings)
+        assert origin in shown
+    assert rows["clean"].verdict == "pass"
+    assert not any("keeps" in gap for gap in rows["clean"].coverage.gaps)
+
+
+STRINGS = r"""
+#define _GNU_SOURCE
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+int parse(const unsigned char *key) {
+    char *volatile text = strdup("AES-128,gcm"), *volatile set = strdup(",-");
+    char *volatile out = calloc(9, 1);
+    wchar_t *volatile wide = wcsdup(L"abc");
+    int is_right = strcspn(text, set) == 3 && strspn(text + 3, set) == 1 &&
+        strpbrk(text + 4, set) == text + 7 && !strpbrk(text + 8, set) &&
+        strstr(text, text + 8) == text + 8 && !strstr(text, set) &&
+        !strcasecmp(text, "aes-128,GCM") && strncasecmp(text, "aet", 9) < 0 &&
+        memrchr(text, '-', 11) == text + 3 && rawmemchr(text, 'm') == text + 10 &&
+        stpncpy(out, set, 5) == out + 2 && !strcmp(strncat(out, text, 3), ",-AES") &&
+        wcslen(wide) == 3;
+    free(text), free(set), free(out), free(wide);
+    return is_right;
+}
+"""
+
+
+def test_string_functions_read_no_further_than_their_strings(tmp_path):
+    functions(tmp_path, "f.c", STRINGS, {"parse": ["secret[1]"]}, parse="returns = 1")
+    [row] = audit_with("taint", tmp_path, "--cflags=-fno-builtin", "--search", 0)
+    assert row.verdict == "pass"
+
+
+def test_a_long_sequence_that_never_returns_is_no_pass(tmp_path):
+    code = """volatile unsigned char sink;
+    void hang(const unsigned char *key) {
+        static volatile unsigned calls;
+        sink = key[0];
+        while (++calls * 2654435761u == 5000 * 2654435761u) calls--;
+    }"""
+    functions(tmp_path, "f.c", code, {"hang": ["secret[1]"]})
+    [row] = audit_with("taint", tmp_path, "--search", 0.1)
+    assert (row.verdict, "does not return" in row.reason) == ("inconclusive", True)
+
+
 def test_a_constant_cannot_be_prepared(tmp_path):
     functions(tmp_path, "cipher.c", CIPHER, {"leaky": ["zero[20]"]}, leaky=SET_KEY)
     assert "Write out[N] if it may get a secret" in refusal("audit", tmp_path)
@@ -148,7 +273,7 @@ void in_words(const uint8_t *a, const uint8_t *b) {
 }
 void overruns(const uint8_t *a, const uint8_t *b) {
     if ((uintptr_t)a % 4)
-        sink = table[a[19]];
+        sink = a[19];
 }
 """
 

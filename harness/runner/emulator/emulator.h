@@ -55,6 +55,8 @@ typedef struct {
     void (*request)(const sgs_guest_mark *mark, const uint8_t *arguments, size_t size);
     /* Before sgs_guest_fault() reports anything. */
     void (*fault)(void);
+    /* After a heap block has been given out, and before it is taken back. */
+    void (*allocated)(uint8_t *block, size_t size), (*released)(uint8_t *block, size_t size);
 } sgs_guest_observer;
 
 /* It holds from the next instruction on, and may be changed at any time. */

@@ -65,16 +65,19 @@ static uintptr_t allocate(size_t size, const sgs_guest_observer *observer) {
         live_bytes += size;
         const size_t counted = live_bytes - replaced_bytes;
         most_live = counted > most_live ? counted : most_live;
-        if (observer->overwritten) {
-            observer->overwritten(block, size);
+        if (observer->allocated) {
+            observer->allocated(block, size);
         }
     }
     replaced_bytes = 0;
     return (uintptr_t)block;
 }
 
-static void release(uint8_t *block) {
+static void release(uint8_t *block, const sgs_guest_observer *observer) {
     const size_t size = size_of((uintptr_t)block);
+    if (observer->released) {
+        observer->released(block, size);
+    }
     *record_of((uintptr_t)block) = 0;
     sgs_redzone_after_block((uintptr_t)block, size, false);
     live_blocks--;
@@ -140,7 +143,7 @@ void sgs_serve_request(uint64_t request, uint32_t site, const sgs_guest_observer
         break;
     case SGS_REQUEST_FREE:
         if (mark.bytes) {
-            release(mark.bytes);
+            release(mark.bytes, observer);
         }
         break;
     case SGS_REQUEST_REPLACE:

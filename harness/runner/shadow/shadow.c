@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, WORTH_UNMAPPING = 64 * PAGE_BYTES };
+enum { PAGE_BYTES = 4096, WORTH_ASKING = 4 * PAGE_BYTES, WORTH_UNMAPPING = 64 * PAGE_BYTES };
 
 sgs_register_shadow *sgs_shadow;
 uint8_t **sgs_pieces;
@@ -98,7 +98,7 @@ static size_t count_in_piece(const uint8_t *bytes, size_t size, int pagemap) {
     const size_t pages = (skipped + size + PAGE_BYTES - 1) / PAGE_BYTES;
     const off_t first = (off_t)((uintptr_t)bytes / PAGE_BYTES * sizeof *entries);
     const size_t wanted = pages * sizeof *entries;
-    const bool is_known = pread(pagemap, entries, wanted, first) == (ssize_t)wanted;
+    const bool is_known = pagemap >= 0 && pread(pagemap, entries, wanted, first) == (ssize_t)wanted;
     size_t count = 0;
     for (size_t page = 0, done = 0, part; page < pages; page++, done += part) {
         const size_t left_in_page = PAGE_BYTES - (page ? 0 : skipped);
@@ -115,7 +115,7 @@ static int open_pagemap(void) {
 }
 
 size_t sgs_shadow_count(uint64_t address, size_t size) {
-    const int pagemap = open_pagemap();
+    const int pagemap = size < WORTH_ASKING ? -1 : open_pagemap();
     size_t count = 0;
     for (size_t done = 0, part; done < size; done += part) {
         part = first_part(address + done, size - done);
@@ -123,7 +123,9 @@ size_t sgs_shadow_count(uint64_t address, size_t size) {
             count += count_in_piece(sgs_shadow_of(address + done), part, pagemap);
         }
     }
-    close(pagemap);
+    if (pagemap >= 0) {
+        close(pagemap);
+    }
     return count;
 }
 

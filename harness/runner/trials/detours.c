@@ -495,6 +495,10 @@ bool sgs_is_detour(void) {
     return detour != NULL;
 }
 
+bool sgs_is_scout(void) {
+    return is_scout;
+}
+
 bool sgs_is_detour_or_scout(void) {
     return detour || is_scout;
 }

@@ -76,6 +76,8 @@ void sgs_note_untaken_side(uintptr_t instruction);
 void sgs_note_return(void);
 
 bool sgs_is_detour(void);
+/* Then the shadow marks no secrets. */
+bool sgs_is_scout(void);
 /* Then its calls reach no code, and are not refused. */
 bool sgs_is_detour_or_scout(void);
 /* Whether what this process sees now is a finding. */

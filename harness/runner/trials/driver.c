@@ -8,6 +8,7 @@
 #include "exploring.h"
 #include "findings.h"
 #include "kept_state.h"
+#include "margins.h"
 #include "random.h"
 #include "rules.h"
 #include "runner.h"
@@ -126,7 +127,9 @@ static void call_again(void *argument) {
 static bool run_trial(sgs_round *round, const sgs_trial *trial) {
     tally sum = {0, 0};
     sgs_call_number = 0;
+    sgs_set_margins(round, false);
     sgs_trial_start(round, trial);
+    sgs_set_margins(round, true);
     for (size_t step = 0; step < sgs_last_step(round->target); step++) {
         sgs_round_prepare(round, step, trial->key_seed);
         call(round, trial->limit, &sum);

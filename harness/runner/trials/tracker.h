@@ -37,7 +37,7 @@ typedef struct {
 size_t sgs_tracker_regions(sgs_region *regions, size_t most);
 /* The size that a region of the heap has now. It may have shrunk, or been freed. */
 size_t sgs_tracker_heap_left(const uint8_t *start);
-/* The secret bytes in any memory but the stack and the round's own. */
+/* The secret bytes in any memory that the target owns, but its stack and the round's. */
 size_t sgs_tracker_kept_secrets(const sgs_round *round);
 
 /* Whether the target has reached code of its own that sgs_tracker_report_reached() has not sent. */

@@ -75,6 +75,12 @@ class Artifact:
     def static_bytes(self) -> int:
         return sum(map(elf.static_bytes, self._sized_paths))
 
+    @functools.cached_property
+    def may_keep_state(self) -> bool:
+        """Whether a call could find in static memory what an earlier one left."""
+        links_others = bool(self.plan.shared or set(self.plan.recipe.libraries) - {"m"})
+        return links_others or any(map(elf.has_variables, self._sized_paths))
+
     def extents(self, message_bytes: int) -> Sizes:
         """All that the size of a buffer may name."""
         return {**self.sizes, FRAME: self.plan.frame_bytes, MESSAGE: message_bytes}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 # Only the loader writes to these.
 _NOT_STATIC_DATA = (
@@ -61,6 +62,21 @@ def static_bytes(library: Path) -> int:
             and not section.name.startswith(_NOT_STATIC_DATA)
         )
     return max(0, total - _START_UP_BYTES * is_shared_library(library))
+
+
+def has_variables(library: Path) -> bool:
+    """A small one may lie in the padding after the C runtime's flag, where only its symbol shows."""
+    with library.open("rb") as file:
+        elf = ELFFile(file)
+        table = elf.get_section_by_name(".symtab")
+        if static_bytes(library) or not isinstance(table, SymbolTableSection):
+            return True
+        return any(
+            each["st_shndx"] == elf.get_section_index(".bss")
+            and each["st_size"]
+            and not each.name.startswith("completed.")
+            for each in table.iter_symbols()
+        )
 
 
 def code_bytes(library: Path) -> int:

@@ -1,7 +1,9 @@
 /* Where a target keeps its state on this CPU. */
 #define _GNU_SOURCE
 #include "follow.h"
+#include "heap.h"
 #include "kept_outputs.h"
+#include "margins.h"
 #include "shadow.h"
 #include "track.h"
 #include "tracker.h"
@@ -36,7 +38,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *argument) 
 
 void sgs_kept_memory_open(void) {
     listing none = {.most = 0};
-    heap = (uint8_t *)sbrk(0);
+    heap = sgs_heap_open();
     dl_iterate_phdr(add_object, &none);
     runners_objects = none.objects;
 }
@@ -58,9 +60,9 @@ size_t sgs_tracker_kept_secrets(const sgs_round *round) {
     passing += sgs_shadow_count((uintptr_t)round, sizeof *round);
     for (size_t i = 0; i < round->target->buffer_count; i++) {
         passing += sgs_shadow_count((uintptr_t)round->buffers[i].bytes,
-                                    round->target->buffers[i].capacity);
+                                    round->target->buffers[i].capacity + SGS_MARGIN_BYTES);
     }
-    return sgs_shadow_count_all() - passing;
+    return sgs_shadow_count_all() - passing - sgs_heap_unowned_secrets();
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *round) {

@@ -1,17 +1,14 @@
 #define _GNU_SOURCE
 #include "stand_ins.h"
 #include "follow.h"
+#include "heap.h"
 #include "machine.h"
-#include "shadow.h"
 #include "track.h"
 #include "tracker.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
-#include <malloc.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-/* NOLINTBEGIN(performance-no-int-to-ptr): the target's registers hold addresses. */
 
 /* The plain loops run in the code cache, like the target's own code. Their bytes are volatile, or
  * the compiler would turn them back into calls. */
@@ -41,6 +38,17 @@ static int plain_strcmp(bytes a, bytes b) {
     return plain_strncmp(a, b, SIZE_MAX);
 }
 
+static int plain_strncasecmp(bytes a, bytes b, size_t size) {
+    int difference = 0;
+    for (size_t i = 0; i < size && (difference = tolower(a[i]) - tolower(b[i])) == 0 && a[i]; i++) {
+    }
+    return difference;
+}
+
+static int plain_strcasecmp(bytes a, bytes b) {
+    return plain_strncasecmp(a, b, SIZE_MAX);
+}
+
 static bytes plain_memchr(bytes text, int wanted, size_t size) {
     for (size_t i = 0; i < size; i++) {
         if (text[i] == (uint8_t)wanted) {
@@ -48,6 +56,25 @@ static bytes plain_memchr(bytes text, int wanted, size_t size) {
         }
     }
     return NULL;
+}
+
+static bytes plain_rawmemchr(bytes text, int wanted) {
+    return plain_memchr(text, wanted, SIZE_MAX);
+}
+
+static bytes plain_memrchr(bytes text, int wanted, size_t size) {
+    while (size && text[size - 1] != (uint8_t)wanted) {
+        size--;
+    }
+    return size ? text + size - 1 : NULL;
+}
+
+static size_t plain_wcslen(const volatile wchar_t *text) {
+    size_t length = 0;
+    while (text[length]) {
+        length++;
+    }
+    return length;
 }
 
 static size_t plain_strnlen(bytes text, size_t size) {
@@ -71,11 +98,38 @@ static bytes plain_strchr(bytes text, int wanted) {
 }
 
 static bytes plain_strrchr(bytes text, int wanted) {
-    size_t left = plain_strlen(text) + 1;
-    while (left && text[left - 1] != (uint8_t)wanted) {
-        left--;
+    return plain_memrchr(text, wanted, plain_strlen(text) + 1);
+}
+
+static size_t plain_strspn(bytes text, bytes set) {
+    size_t length = 0;
+    while (*plain_strchrnul(set, text[length])) {
+        length++;
     }
-    return left ? text + left - 1 : NULL;
+    return length;
+}
+
+static size_t plain_strcspn(bytes text, bytes set) {
+    size_t length = 0;
+    while (!plain_strchr(set, text[length])) {
+        length++;
+    }
+    return length;
+}
+
+static bytes plain_strpbrk(bytes text, bytes set) {
+    text += plain_strcspn(text, set);
+    return *text ? text : NULL;
+}
+
+static bytes plain_strstr(bytes text, bytes wanted) {
+    const size_t length = plain_strlen(wanted);
+    for (; plain_strncmp(text, wanted, length) != 0; text++) {
+        if (!*text) {
+            return NULL;
+        }
+    }
+    return text;
 }
 
 static uint8_t *plain_stpcpy(uint8_t *out, bytes text) {
@@ -95,11 +149,21 @@ static uint8_t *plain_strcat(uint8_t *out, bytes text) {
     return out;
 }
 
-static uint8_t *plain_strncpy(uint8_t *out, bytes text, size_t size) {
+static uint8_t *plain_stpncpy(uint8_t *out, bytes text, size_t size) {
     const size_t length = plain_strnlen(text, size);
     for (size_t i = 0; i < size; i++) {
         out[i] = i < length ? text[i] : 0;
     }
+    return out + length;
+}
+
+static uint8_t *plain_strncpy(uint8_t *out, bytes text, size_t size) {
+    plain_stpncpy(out, text, size);
+    return out;
+}
+
+static uint8_t *plain_strncat(uint8_t *out, bytes text, size_t size) {
+    *plain_stpncpy(out + plain_strlen(out), text, plain_strnlen(text, size)) = 0;
     return out;
 }
 
@@ -120,70 +184,45 @@ static size_t plain_sgetn(FILE *file, volatile uint8_t *out, size_t size) {
     return size;
 }
 
-/* The allocator runs outside the cache. A block starts public, unless it is one that moved. */
-static uint64_t fresh(void *block) {
-    sgs_shadow_set((uintptr_t)block, malloc_usable_size(block), false);
-    return (uintptr_t)block;
-}
-
-static uint64_t serve_malloc(uint64_t size) {
-    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the target may ask for 0 bytes. */
-    return fresh(malloc(size)); /* NOLINT(clang-analyzer-optin.portability.UnixAPI): as asked */
-}
-
-static uint64_t serve_calloc(uint64_t count, uint64_t size) {
-    return fresh(calloc(count, size));
-}
-
-static uint64_t serve_memalign(uint64_t alignment, uint64_t size) {
-    return fresh(memalign(alignment, size));
-}
-
-static uint64_t serve_posix_memalign(uint64_t out, uint64_t alignment, uint64_t size) {
-    const int error = posix_memalign((void **)out, alignment, size);
-    if (!error) {
-        fresh(*(void **)out);
-        sgs_shadow_set(out, sizeof(void *), false);
-    }
-    return (uint64_t)error;
-}
-
-static uint64_t serve_free(uint64_t block) {
-    free((void *)fresh((void *)block));
-    return 0;
-}
-
-/* It always moves the block, as any allocator may. */
-static uint64_t serve_realloc(uint64_t block, uint64_t size) {
-    const uint64_t moved = size || !block ? serve_malloc(size) : 0;
-    const size_t old_size = malloc_usable_size((void *)block);
-    if (moved && block) {
-        __builtin_memcpy((void *)moved, (void *)block, size < old_size ? size : old_size);
-        sgs_shadow_copy(moved, block, size < old_size ? size : old_size);
-    }
-    if (moved || !size) {
-        serve_free(block);
-    }
-    return moved;
-}
-
 static struct {
     const char *name;
     void *stand_in;
     int served_arguments; /* 0 for a plain loop */
     const void *original;
 } functions[] = {
-    {"memcmp", plain_memcmp},        {"__memcmpeq", plain_memcmp},
-    {"strcmp", plain_strcmp},        {"strncmp", plain_strncmp},
-    {"memchr", plain_memchr},        {"strlen", plain_strlen},
-    {"strnlen", plain_strnlen},      {"strchr", plain_strchr},
-    {"strchrnul", plain_strchrnul},  {"strrchr", plain_strrchr},
-    {"strcpy", plain_strcpy},        {"stpcpy", plain_stpcpy},
-    {"strcat", plain_strcat},        {"strncpy", plain_strncpy},
-    {"malloc", serve_malloc, 1},     {"calloc", serve_calloc, 2},
-    {"memalign", serve_memalign, 2}, {"aligned_alloc", serve_memalign, 2},
-    {"free", serve_free, 1},         {"posix_memalign", serve_posix_memalign, 3},
-    {"realloc", serve_realloc, 2},   {"_IO_sgetn", plain_sgetn},
+    {"memcmp", plain_memcmp},
+    {"strcmp", plain_strcmp},
+    {"strncmp", plain_strncmp},
+    {"strcasecmp", plain_strcasecmp},
+    {"strncasecmp", plain_strncasecmp},
+    {"memchr", plain_memchr},
+    {"memrchr", plain_memrchr},
+    {"rawmemchr", plain_rawmemchr},
+    {"strlen", plain_strlen},
+    {"strnlen", plain_strnlen},
+    {"strchr", plain_strchr},
+    {"strchrnul", plain_strchrnul},
+    {"strrchr", plain_strrchr},
+    {"strspn", plain_strspn},
+    {"strcspn", plain_strcspn},
+    {"strpbrk", plain_strpbrk},
+    {"strstr", plain_strstr},
+    {"strcpy", plain_strcpy},
+    {"stpcpy", plain_stpcpy},
+    {"strcat", plain_strcat},
+    {"strncat", plain_strncat},
+    {"strncpy", plain_strncpy},
+    {"stpncpy", plain_stpncpy},
+    {"wcslen", plain_wcslen},
+    {"__memcmpeq", plain_memcmp},
+    {"_IO_sgetn", plain_sgetn},
+    {"malloc", sgs_serve_malloc, 1},
+    {"calloc", sgs_serve_calloc, 2},
+    {"memalign", sgs_serve_memalign, 2},
+    {"aligned_alloc", sgs_serve_memalign, 2},
+    {"posix_memalign", sgs_serve_posix_memalign, 3},
+    {"realloc", sgs_serve_realloc, 2},
+    {"free", sgs_serve_free, 1},
 };
 enum { FUNCTION_COUNT = sizeof functions / sizeof *functions };
 
@@ -215,5 +254,3 @@ void sgs_follower_take(const uint8_t *instruction) {
     uint64_t (*serve)(uint64_t, uint64_t, uint64_t) = functions[number].stand_in;
     sgs_follow_return(serve(SGS_TARGET(RDI), SGS_TARGET(RSI), SGS_TARGET(RDX)));
 }
-
-/* NOLINTEND(performance-no-int-to-ptr) */

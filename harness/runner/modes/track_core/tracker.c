@@ -14,6 +14,7 @@
 #include "exploring.h"
 #include "findings.h"
 #include "kept_outputs.h"
+#include "margins.h"
 #include "replay.h"
 #include "rules.h"
 #include "runner.h"
@@ -53,7 +54,7 @@ typedef struct {
 static image_notes images[IMAGES], *image;
 static sgs_replay replay;
 static int rule_pipe;
-static bool is_tracking, is_audited, reaches, met_secret_it;
+static bool is_tracking, is_audited, reaches, met_secret_it, has_freed_a_secret;
 static unsigned wanted_after; /* the instruction `here` */
 static uint32_t here, here_size;
 /* Of the instruction `here`. It is reported only once that has run, since a trap hides nothing. */
@@ -394,6 +395,17 @@ static void on_overwritten(uint8_t *bytes, size_t size) {
     sgs_tracker_set(bytes, size, false);
 }
 
+/* The emulator's blocks are fresh pages, where a device's allocator would use old ones again. */
+static void on_allocated(uint8_t *block, size_t size) {
+    sgs_tracker_set(block, size, has_freed_a_secret && !sgs_is_scout());
+    sgs_set_margin(block + size, SGS_MARGIN_BYTES, true);
+}
+
+static void on_released(uint8_t *block, size_t size) {
+    has_freed_a_secret |= sgs_tracker_any_secret(block, size);
+    sgs_tracker_set(block, size + SGS_MARGIN_BYTES, false);
+}
+
 void sgs_tracker_open(bool tracks) {
     enum { SITES = (SGS_FLASH_END - SGS_FLASH) / 2 };
     is_tracking = sgs_is_replaying = tracks;
@@ -413,7 +425,7 @@ void sgs_tracker_open(bool tracks) {
         }
     }
     sgs_guest_observe((sgs_guest_observer){before_instruction, on_mark, on_overwritten, on_request,
-                                           sgs_end_if_copy});
+                                           sgs_end_if_copy, on_allocated, on_released});
 }
 
 static void start_call(bool audited, uint64_t limit) {

@@ -20,6 +20,9 @@ Place = tuple[str, str]
 
 # As in harness/runner/audit/rules.h and trials/driver.c.
 _FROM_GENERATOR, _FROM_MARK, _SETTING_UP = -1, -2, -1
+# No other origin has an even number.
+_ONLY_MARGINS = 2
+_FROM_MARGINS = "what lies past the end of a secret buffer or of a heap block"
 _MOST_RUNS = 8
 
 
@@ -50,21 +53,23 @@ def _words(interface: Interface, audited: int, origin: Event, frames: list[Frame
 def origins_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]]:
     interface = scene.setting.policy.artifact.interface
     audited = interface.operations.index(scene.setting.case.operation)
-    # No origin has an even number, so this run only lists them.
-    listing = _tracked(scene, only=2)
+    # This run lists the others too.
+    listing = _tracked(scene, _ONLY_MARGINS)
+    found: dict[Place, list[str]] = defaultdict(list)
+    for finding, _ in sights.findings_of(listing.events, listing.space):
+        found[finding.kind, finding.place] = [_FROM_MARGINS]
     events = named(listing.events, "origin")
     stacks = listing.space.frames([each["stack"] for each in events])
     origins = [
         (each, _words(interface, audited, each, at))
         for each, at in zip(events, stacks, strict=True)
     ]
-    if len(origins) == 1:
+    if len(origins) == 1 and not found:
         return {place: [origins[0][1]] for place in places}
     # A mark mostly repeats what is secret already.
     origins.sort(
         key=lambda each: (each[0]["source"] == _FROM_MARK, each[0]["operation"] != audited)
     )
-    found: dict[Place, list[str]] = defaultdict(list)
     for origin, words in origins[:_MOST_RUNS]:
         is_last_resort = origin["source"] == _FROM_MARK or origin["operation"] != audited
         if is_last_resort and all(place in found for place in places):

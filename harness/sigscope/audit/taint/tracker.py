@@ -62,10 +62,9 @@ class Setting:
     @property
     def _prepares_a_state(self) -> bool:
         """In a context or in static memory, where only the tracker says which bits are secret."""
-        interface, (*earlier, last) = self.policy.artifact.interface, self.case.operations
-        passed = {name for each in earlier for name in each.outputs} & set(last.inputs)
-        has_context = any(interface.buffers[name].is_context for name in passed)
-        return bool(earlier) and not interface.namespace and (has_context or not passed)
+        artifact = self.policy.artifact
+        has_context = any(each.is_context for each in artifact.interface.buffers.values())
+        return bool(artifact.plan.recipe.preparation) and (has_context or artifact.may_keep_state)
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
         arguments |= {

@@ -1,0 +1,24 @@
+/* The target's heap. The allocator runs outside the cache, and each block gets a margin.
+ *
+ * Bytes keep their shadow when they are freed, as they keep their values: a secret that is read
+ * after its `free`, or from a new block that has not been written, is still one. */
+#ifndef SGS_HEAP_H
+#define SGS_HEAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Before any target is loaded. Returns where the heap starts. */
+uint8_t *sgs_heap_open(void);
+/* The marked bytes of margins and of freed blocks. */
+size_t sgs_heap_unowned_secrets(void);
+
+/* These take and give the target's registers. */
+uint64_t sgs_serve_malloc(uint64_t size);
+uint64_t sgs_serve_calloc(uint64_t count, uint64_t size);
+uint64_t sgs_serve_memalign(uint64_t alignment, uint64_t size);
+uint64_t sgs_serve_posix_memalign(uint64_t out, uint64_t alignment, uint64_t size);
+uint64_t sgs_serve_realloc(uint64_t block, uint64_t size);
+uint64_t sgs_serve_free(uint64_t block);
+
+#endif

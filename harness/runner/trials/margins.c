@@ -1,0 +1,31 @@
+#include "margins.h"
+#include "detours.h"
+#include "runner.h"
+#include "tracker.h"
+
+/* As in sigscope/audit/taint/origins.py. */
+enum { ONLY_MARGINS = 2 };
+
+static bool are_wanted(void) {
+    static int is_asked = -1;
+    if (is_asked < 0) {
+        const uint64_t only = sgs_option_u64("only", 0);
+        is_asked = sgs_option_u64("track", 0) && (!only || only == ONLY_MARGINS);
+    }
+    return is_asked && !sgs_is_scout();
+}
+
+void sgs_set_margin(const uint8_t *end, size_t size, bool is_there) {
+    if (are_wanted()) {
+        sgs_tracker_set(end, size, is_there);
+    }
+}
+
+void sgs_set_margins(const sgs_round *round, bool are_there) {
+    for (size_t i = 0; i < round->target->buffer_count; i++) {
+        if (sgs_among(round->target->secrets, i)) {
+            sgs_set_margin(round->buffers[i].bytes + round->target->buffers[i].capacity,
+                           SGS_MARGIN_BYTES, are_there);
+        }
+    }
+}
