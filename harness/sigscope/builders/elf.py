@@ -65,7 +65,7 @@ def static_bytes(library: Path) -> int:
 
 
 def has_variables(library: Path) -> bool:
-    """A small one may lie in the padding after the C runtime's flag, where only its symbol shows."""
+    """A small one may lie in the padding after the C runtime's flag. Only its symbol shows it."""
     with library.open("rb") as file:
         elf = ELFFile(file)
         table = elf.get_section_by_name(".symtab")
