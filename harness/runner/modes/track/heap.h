@@ -18,7 +18,7 @@ uint64_t sgs_serve_malloc(uint64_t size);
 uint64_t sgs_serve_calloc(uint64_t count, uint64_t size);
 uint64_t sgs_serve_memalign(uint64_t alignment, uint64_t size);
 uint64_t sgs_serve_posix_memalign(uint64_t out, uint64_t alignment, uint64_t size);
-uint64_t sgs_serve_realloc(uint64_t block, uint64_t size);
-uint64_t sgs_serve_free(uint64_t block);
+uint64_t sgs_serve_realloc(uint64_t address, uint64_t size);
+uint64_t sgs_serve_free(uint64_t address);
 
 #endif
