@@ -111,6 +111,50 @@ def test_a_preparation_may_branch_only_where_it_can_keep_nothing(where, tmp_path
     assert (rows["bare"].verdict, rows["keeps"].verdict) == ("pass", "leak")
 
 
+SPARSE = r"""
+#include <stdint.h>
+#include <string.h>
+int randombytes(uint8_t *out, size_t size);
+volatile uint8_t table[256], sink, weights[4096];
+int expand(uint8_t *sparse, const uint16_t *seed) {
+    memset(sparse, 0, 4096);
+    sparse[0] = table[seed[1] % 256];
+    sparse[seed[0] % 4096] = 1; /* LEAK: address */
+    return 0;
+}
+void draw(void) {
+    uint16_t seed;
+    randombytes((uint8_t *)&seed, 2);
+    weights[seed % 4096] = 1; /* LEAK: address */
+}
+void use(const uint8_t *sparse) { sink = table[sparse[1] | weights[1]]; }
+"""
+EXPAND = 'prepare = { function = "expand", arguments = ["argument 1", "secret[4]"] }'
+
+
+@pytest.mark.parametrize("where", PLACES)
+def test_a_state_that_was_stored_at_secret_addresses_is_no_pass(where, tmp_path):
+    functions(tmp_path, "f.c", SPARSE, {"use": ["out[4096]"]}, use=f'{EXPAND}\nsetup = "draw"')
+    [row] = audit_with("taint", tmp_path, *where, "--search", 0)
+    assert found(row) == planted(tmp_path / "f.c")
+
+
+@pytest.mark.parametrize("where", PLACES[:2])
+def test_a_value_can_be_declassified_in_a_preparation(where, tmp_path):
+    code = """volatile int sink;
+    __attribute__((noipa)) int is_weak(const unsigned char *key) { return !(key[0] | key[1]); }
+    int expand(unsigned char *state, const unsigned char *key) {
+        if (is_weak(key)) sink++;
+        state[0] = key[2];
+        return 0;
+    }
+    int use(const unsigned char *state) { return state[0]; }"""
+    rule = '[[audit.public_result]]\nfunction = "is_weak"\nreason = "such a key is refused"'
+    functions(tmp_path, "f.c", code, {"use": ["out[1]"]}, use=f"{EXPAND}\n{rule}")
+    [row] = audit_with("taint", tmp_path, *where, "--search", 0)
+    assert (row.verdict, [each.fired for each in row.declassifications]) == ("pass", [True])
+
+
 BEYOND = r"""
 #include <stdint.h>
 #include <stdlib.h>
@@ -175,6 +219,11 @@ void used_again(const uint8_t *key, const uint8_t *input) {
     if (is_rare(input)) sink = table[block[30]]; /* LEAK: address */
     free(block);
 }
+void public_table(const uint8_t *key, const uint8_t *input) {
+    uint8_t *block = copy_of(input, 4);
+    if (is_rare(input)) sink = table[block[4]];
+    free(block);
+}
 void clean(const uint8_t *key, const uint8_t *input) {
     static uint8_t *kept, *large;
     release(copy_of(key, 48));
@@ -190,11 +239,14 @@ void clean(const uint8_t *key, const uint8_t *input) {
 
 @pytest.mark.parametrize("where", PLACES)
 def test_memory_that_the_code_does_not_own_may_be_secret(where, tmp_path):
-    names = ("past_key", "past_block", "used_again", "clean")
+    names = ("past_key", "past_block", "used_again", "public_table", "clean")
     functions(tmp_path, "f.c", UNOWNED, {name: ["secret[48]", "public[4]"] for name in names})
     rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
     assert set().union(*map(found, rows.values())) == planted(tmp_path / "f.c")
-    for name, origin in (("past_key", "past the end"), ("used_again", "argument 1")):
+    for name, origin in (
+        ("past_key", "past the end"),
+        ("used_again", "argument 1, left in a heap"),
+    ):
         [[shown]] = (each.origins for each in rows[name].findings)
         assert origin in shown
     assert rows["clean"].verdict == "pass"
@@ -203,6 +255,7 @@ def test_memory_that_the_code_does_not_own_may_be_secret(where, tmp_path):
 
 STRINGS = r"""
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -217,7 +270,9 @@ int parse(const unsigned char *key) {
         memrchr(text, '-', 11) == text + 3 && rawmemchr(text, 'm') == text + 10 &&
         stpncpy(out, set, 5) == out + 2 && !strcmp(strncat(out, text, 3), ",-AES") &&
         wcslen(wide) == 3;
-    free(text), free(set), free(out), free(wide);
+    char *library = strdup("libm.so.6"), *name = strdup("cos");
+    is_right &= dlsym(dlopen(library, RTLD_NOW), name) != NULL;
+    free(library), free(name), free(text), free(set), free(out), free(wide);
     return is_right;
 }
 """

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from audit_support import audit, audit_with, found, kernel, kernel_outcome, planted, rows_of
-from cores_support import CORES, on
+from cores_support import CORES, functions, on
 from support import PROJECT, need_isa, sigscope
 
 HELPERS = """
@@ -754,3 +754,23 @@ def test_a_kept_secret_is_outwaited_or_else_there_is_no_pass(where, tmp_path):
     # A core's first gap is the time of its other instructions.
     [gap] = passed.coverage.gaps[bool(where) :]
     assert gap == "what becomes of the secret that it keeps, after 1,400 calls"
+
+
+NESTED_LOOPS = r"""
+#include <string>
+extern "C" int label(const char *key, const unsigned char *input) {
+    std::string text(key, 32);
+    text.insert(0, "abc").append((const char *)input, 32);
+    std::string part = text.substr(3, 12), name = "a long public label of text";
+    part.swap(text);
+    *(volatile char *)key = text[1];
+    return (name += std::to_string(input[0])).find("text");
+}
+"""
+
+
+@pytest.mark.slow
+def test_the_rounds_of_a_loop_behind_a_forced_side_are_paid_for(tmp_path):
+    functions(tmp_path, "f.cpp", NESTED_LOOPS, {"label": ["secret[32]", "public[32]"]})
+    [row] = audit_with("taint", tmp_path, "--search", 0.001)
+    assert any(gap.startswith("later rounds of a loop") for gap in row.coverage.gaps)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from audit_support import audit_with, found, kernel, kernel_outcome, planted
+from cores_support import functions
 from support import refusal, sigscope
 
 HELPER = """
@@ -330,3 +331,20 @@ def test_a_rule_on_an_address_leaves_what_the_same_instruction_does(flag, tmp_pa
     folder = kernel(tmp_path, body, prelude=LOOKED_UP, manifest=rules)
     outcome = kernel_outcome(folder, "taint", "--search", 0, cflags=[flag])
     assert found(outcome) == planted(folder / "kernel.c")
+
+
+def test_the_printed_rule_answers_a_finding_in_an_installed_library(tmp_path):
+    code = """void *sodium_malloc(unsigned long), sodium_free(void *);
+    void guarded(const char *key) { sodium_free(sodium_malloc(32)); }"""
+    setup = 'libraries = ["sodium"]\nsetup = "sodium_init"'
+    manifest = functions(tmp_path, "f.c", code, {"guarded": ["secret[1]"]}, guarded=setup)
+    manifest /= "sigscope.toml"
+    command = ("audit", tmp_path, "--engine", "taint", "--runs", 1, "--search", 0)
+    said = sigscope(*command, status=1).stdout
+    stanza = re.search(r'(?ms)^# If a finding.*^reason = ""$', said)[0]
+    assert 'place = "sodium_free+0x' in stanza
+    ruled = f"{manifest.read_text()}\n{stanza}".replace('reason = ""', 'reason = "a canary"')
+    manifest.write_text(ruled)
+    sigscope(*command)
+    manifest.write_text(ruled.replace("sodium_free+0x", "sodium_free+0x1"))
+    assert "never fired" in sigscope(*command, status=1).stdout

@@ -33,7 +33,7 @@ static random_rule public_random[MAX_ROWS];
 static hook hooks[MAX_ROWS];
 static variable variables[MAX_ROWS];
 static size_t secret_part_count, public_random_count, hook_count, variable_count;
-static bool fired[MAX_ROWS], is_setting_up;
+static bool fired[MAX_ROWS], is_setting_up, has_preparation;
 
 static const sgs_target *ruled;
 static sgs_observer listener;
@@ -62,6 +62,7 @@ void sgs_rules_open(const sgs_target *target, sgs_observer observer) {
     ruled = target;
     is_setting_up = false;
     listener = observer;
+    has_preparation = sgs_option("has_preparation", 0) != NULL;
     secret_part_count = read_table("secret_part", secret_parts, sizeof *secret_parts);
     public_random_count = read_table("public_random", public_random, sizeof *public_random);
     hook_count = read_table("hook", hooks, sizeof *hooks);
@@ -80,8 +81,10 @@ static bool applies(uint64_t operation) {
     return current && current->target == ruled && current->step->operation == operation;
 }
 
+/* An earlier operation of a scheme has an audit of its own, but a preparation has none. */
 static bool is_audited(void) {
-    return current && current->step == &current->target->steps[sgs_last_step(current->target)];
+    return current && (has_preparation ||
+                       current->step == &current->target->steps[sgs_last_step(current->target)]);
 }
 
 static void note_fired(uint64_t rule) {

@@ -115,7 +115,7 @@ static bool serve_stop(const uint8_t *instruction, uint64_t *system_calls) {
         sgs_follower_interrupt(SGS_TARGET(RDI), SGS_TARGET(RSI));
         sgs_follow_return((uint64_t)randombytes((uint8_t *)SGS_TARGET(RDI), SGS_TARGET(RSI)));
     } else if (sgs_follower_takes(instruction)) {
-        sgs_follower_take(instruction);
+        return sgs_follower_take(instruction);
     } else if (sgs_is_served(instruction)) {
         sgs_follower_interrupt(0, 0);
         *system_calls += sgs_serve(instruction);

@@ -30,9 +30,10 @@ void sgs_follower_run(const sgs_block *block);
 void sgs_follower_interrupt(uint64_t address, uint64_t size);
 /* The runner has made these bytes, which may be parked registers, out of nothing secret. */
 void sgs_follower_wrote(const void *bytes, size_t size);
-/* Whether the mode takes over at this instruction; and doing so, which must move `next`. */
+/* Whether the mode takes over at this instruction; and doing so, which moves `next`, or returns
+ * false for the instruction to run after all. */
 bool sgs_follower_takes(const uint8_t *instruction);
-void sgs_follower_take(const uint8_t *instruction);
+bool sgs_follower_take(const uint8_t *instruction);
 /* Makes the system call in the registers, with `next` already after it, and sets rax. */
 void sgs_follower_system_call(void);
 /* Ends the audit with the event "refused". `why` completes "it ...". */

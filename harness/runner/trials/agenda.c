@@ -132,7 +132,10 @@ sgs_branch *sgs_later_round(sgs_branch *first, uint32_t round, bool may_add) {
     if (round <= first->latest_round) {
         return sgs_variant_of(first, later_way_of(first), round);
     }
-    if (!may_add || !has_rounds_left(first) || !may_afford_round(first)) {
+    /* A try pays for its round. While tries are deferred, all rounds would seem affordable. */
+    const sgs_branch *latest = sgs_variant_of(first, later_way_of(first), first->latest_round);
+    if (!may_add || (latest && !latest->tries) || !has_rounds_left(first) ||
+        !may_afford_round(first)) {
         return NULL;
     }
     sgs_branch *later = sgs_note_variant(first, later_way_of(first), round);

@@ -9,6 +9,7 @@
 #include "rules.h"
 #include "runner.h"
 #include "tracker.h"
+#include "unowned.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -232,6 +233,7 @@ static bool force_other_side(sgs_branch *met) {
     sgs_emit("\"event\":\"detour\",\"repeats\":%d,\"stack\":[%s]", repeats || met->is_known_choice,
              sgs_stack_text(met->instruction));
     if (start_detour(met)) {
+        sgs_narrow_margins();
         has_met_new_code |= repeats;
         patience = share;
         longest = share + (met->within || repeats ? 0 : SGS_LONGEST_DETOUR);

@@ -8,12 +8,12 @@
 #include "exploring.h"
 #include "findings.h"
 #include "kept_state.h"
-#include "margins.h"
 #include "random.h"
 #include "rules.h"
 #include "runner.h"
 #include "tracker.h"
 #include "trial.h"
+#include "unowned.h"
 
 #include <inttypes.h>
 
@@ -170,6 +170,7 @@ void sgs_run_mode(void) {
     only_origin = sgs_option_u64("only", 0);
     sgs_tracker_open(tracks);
     sgs_rules_watch_set_up(observer);
+    sgs_prepares_state = true;
     const sgs_target *control = sgs_option("library", 1) ? sgs_tracker_load(1) : NULL;
     const sgs_target *target = sgs_tracker_load(0);
     sgs_report_objects();

@@ -22,9 +22,14 @@ typedef enum {
 
 /* Within its trial. A finding carries it. */
 extern uint64_t sgs_call_number;
-/* Whether this call prepares a state for the audited one. A branch on a secret is then a finding,
- * since what it writes on either side is secret and not marked. */
+/* Whether this call prepares a state for the audited one, as set-up may. */
 extern bool sgs_prepares_state;
+
+/* Whether this is a finding in such a call: a secret decides what is written, or where, and what
+ * is left as it was is then secret and not marked. */
+static inline bool sgs_shapes_state(sgs_finding kind, bool stores) {
+    return kind == SGS_FOUND_BRANCH || stores;
+}
 
 /* The event "finding". It asks sgs_tracker_callers() for the stack. */
 void sgs_report_finding(sgs_finding kind, uintptr_t instruction);

@@ -37,6 +37,9 @@ typedef struct {
 size_t sgs_tracker_regions(sgs_region *regions, size_t most);
 /* The size that a region of the heap has now. It may have shrunk, or been freed. */
 size_t sgs_tracker_heap_left(const uint8_t *start);
+/* Visits each live block of the heap. `margin` is the size of that of unowned.h. */
+typedef void sgs_block_visitor(const uint8_t *block, size_t size, size_t margin);
+void sgs_tracker_each_block(sgs_block_visitor *visit);
 /* The secret bytes in any memory that the target owns, but its stack and the round's. */
 size_t sgs_tracker_kept_secrets(const sgs_round *round);
 

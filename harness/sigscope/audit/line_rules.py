@@ -65,6 +65,8 @@ def is_at(rule: AllowLine, finding: Finding) -> bool:
         return False
     if rule.function and not fits(finding.function or "", rule.function):
         return False
+    if rule.place:
+        return finding.place == rule.place
     if rule.text:
         return same_text(finding.text or "", rule.text)
     return bool(rule.line and rule.line <= (finding.line or 0) <= (rule.last_line or rule.line))

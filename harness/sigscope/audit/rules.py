@@ -145,6 +145,7 @@ class Rules:
                 number = interface.operations.index(operation)
                 tables.setdefault(str(name), []).append((index, number, *row))
         rows = {name: [",".join(map(str, row)) for row in each] for name, each in tables.items()}
+        rows["has_preparation"] = ["1"] if self._artifact.plan.recipe.preparation else []
         return rows | {"code_file": list(map(str, self._artifact.code_paths))}
 
     def _rows(self, operation: Operation) -> Iterator[tuple[object, ...]]:

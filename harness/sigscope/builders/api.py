@@ -164,6 +164,14 @@ def _required(header: Header, name: str, defined: Defined, key: str) -> str:
     )
 
 
+def _set_up_function(recipe: Recipe, header: Header, defined: Defined) -> str | None:
+    if not recipe.setup:
+        return None
+    if recipe.libraries:  # It may be theirs, as only the linker can tell.
+        return linker_name(header, recipe.setup, defined) or recipe.setup
+    return _required(header, recipe.setup, defined, "setup")
+
+
 def _other_apis(
     interface: Interface, header: Header, defined: Defined, own: Sequence[str]
 ) -> Iterator[str]:
@@ -205,6 +213,6 @@ def bind(
         functions=functions,
         prefix=header.prefix,
         length_type="size_t" if is_size_t else "unsigned long long",
-        setup=_required(header, recipe.setup, defined, "setup") if recipe.setup else None,
+        setup=_set_up_function(recipe, header, defined),
         exported=tuple(exported),
     )

@@ -100,7 +100,7 @@ def _for_undefined(symbol: str, root: Path, failures: Mapping[Path, BuildError])
     if symbol.endswith("randombytes_init"):
         return "It reseeds NIST's generator, so it needs the rng.c of its package. Add that file."
     if library := library_for(symbol):
-        return f'Add "{library}" to `libraries`.'
+        return f'Add "{library}" to `libraries`, or if it is there, check how the name is spelt.'
     sources = [path for path in files_below(root) if path.suffix in SOURCE_SUFFIXES]
     plain = re.sub(r".*(?=crypto_)", "", symbol)
     codes = ((path, code_of(path)) for path in sources)

@@ -24,8 +24,9 @@ bool sgs_follower_takes(const uint8_t *instruction) {
     return false;
 }
 
-void sgs_follower_take(const uint8_t *instruction) {
+bool sgs_follower_take(const uint8_t *instruction) {
     (void)instruction;
+    return false;
 }
 
 void sgs_follower_system_call(void) {

@@ -2,8 +2,9 @@
 #include "heap.h"
 #include "coverage.h"
 #include "machine.h"
-#include "margins.h"
 #include "shadow.h"
+#include "tracker.h"
+#include "unowned.h"
 
 #include <malloc.h>
 #include <search.h>
@@ -46,13 +47,23 @@ static size_t size_of_live(uint8_t *block) {
     return *stored_size(block) < most ? *stored_size(block) : most;
 }
 
+/* The loader has string functions of its own, which read past what they are given. */
+static void clear_for_loader(uint8_t *block, size_t from) {
+    sgs_shadow_set((uintptr_t)block + from, malloc_usable_size(block) - from, false);
+}
+
+void sgs_heap_lend_to_loader(uint64_t name) {
+    if (tfind((void *)name, &live_blocks, by_address)) {
+        clear_for_loader((uint8_t *)name, strnlen((char *)name, size_of_live((uint8_t *)name)));
+    }
+}
+
 static uint64_t handed_over(uint8_t *block, size_t size) {
     if (block) {
         tsearch(block, &live_blocks, by_address);
         *stored_size(block) = size;
-        /* The loader has string functions of its own, which read past what they are given. */
         if (sgs_is_loaders(*(const void *const *)SGS_TARGET(RSP))) {
-            sgs_shadow_set((uintptr_t)block, malloc_usable_size(block), false);
+            clear_for_loader(block, 0);
         } else {
             sgs_set_margin(block + size, MARGIN_BYTES, true);
         }
@@ -92,7 +103,7 @@ uint64_t sgs_serve_free(uint64_t address) {
     if (tdelete(block, &live_blocks, by_address)) {
         sgs_set_margin(block + size_of_live(block), MARGIN_BYTES, false);
     }
-    if (is_mapped_apart(block)) {
+    if (is_mapped_apart(block) || !sgs_leaves_secret(block, malloc_usable_size(block))) {
         sgs_shadow_set(address, malloc_usable_size(block), false);
     }
     free(block);
@@ -115,22 +126,31 @@ uint64_t sgs_serve_realloc(uint64_t address, uint64_t size) {
     return moved;
 }
 
-static void leave_out_owned(const void *node, VISIT visit, void *count) {
+static void visit_node(const void *node, VISIT order, void *visit) {
     uint8_t *block = *(uint8_t *const *)node;
-    if (visit != postorder && visit != leaf) {
-        return;
+    if (order == postorder || order == leaf) {
+        ((sgs_block_visitor *)visit)(block, size_of_live(block), MARGIN_BYTES);
     }
+}
+
+void sgs_tracker_each_block(sgs_block_visitor *visit) {
+    twalk_r(live_blocks, visit_node, (void *)visit);
+}
+
+static size_t unowned_secrets;
+
+static void leave_out_owned(const uint8_t *block, size_t size, size_t margin) {
     if (is_mapped_apart(block)) {
-        *(size_t *)count += sgs_shadow_count((uintptr_t)block + size_of_live(block), MARGIN_BYTES);
+        unowned_secrets += sgs_shadow_count((uintptr_t)block + size, margin);
     } else {
-        *(size_t *)count -= sgs_shadow_count((uintptr_t)block, size_of_live(block));
+        unowned_secrets -= sgs_shadow_count((uintptr_t)block, size);
     }
 }
 
 size_t sgs_heap_unowned_secrets(void) {
-    size_t count = sgs_shadow_count(start, highest_end - start);
-    twalk_r(live_blocks, leave_out_owned, &count);
-    return count;
+    unowned_secrets = sgs_shadow_count(start, highest_end - start);
+    sgs_tracker_each_block(leave_out_owned);
+    return unowned_secrets;
 }
 
 /* NOLINTEND(performance-no-int-to-ptr) */

@@ -14,6 +14,7 @@ uint8_t *sgs_heap_open(void);
 size_t sgs_heap_unowned_secrets(void);
 
 /* These take and give the target's registers. */
+void sgs_heap_lend_to_loader(uint64_t name);
 uint64_t sgs_serve_malloc(uint64_t size);
 uint64_t sgs_serve_calloc(uint64_t count, uint64_t size);
 uint64_t sgs_serve_memalign(uint64_t alignment, uint64_t size);

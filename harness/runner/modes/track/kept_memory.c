@@ -3,10 +3,10 @@
 #include "follow.h"
 #include "heap.h"
 #include "kept_outputs.h"
-#include "margins.h"
 #include "shadow.h"
 #include "track.h"
 #include "tracker.h"
+#include "unowned.h"
 
 #include <link.h>
 #include <unistd.h>

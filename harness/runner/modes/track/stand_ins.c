@@ -3,6 +3,7 @@
 #include "follow.h"
 #include "heap.h"
 #include "machine.h"
+#include "served.h"
 #include "track.h"
 #include "tracker.h"
 
@@ -188,6 +189,7 @@ static struct {
     const char *name;
     void *stand_in;
     int served_arguments; /* 0 for a plain loop */
+    int name_argument;    /* from 1: a string for the loader. The function itself then runs */
     const void *original;
 } functions[] = {
     {"memcmp", plain_memcmp},
@@ -223,6 +225,8 @@ static struct {
     {"posix_memalign", sgs_serve_posix_memalign, 3},
     {"realloc", sgs_serve_realloc, 2},
     {"free", sgs_serve_free, 1},
+    {"dlopen", .name_argument = 1},
+    {"dlsym", .name_argument = 2},
 };
 enum { FUNCTION_COUNT = sizeof functions / sizeof *functions };
 
@@ -244,13 +248,18 @@ bool sgs_follower_takes(const uint8_t *instruction) {
     return number_of(instruction) < FUNCTION_COUNT;
 }
 
-void sgs_follower_take(const uint8_t *instruction) {
+bool sgs_follower_take(const uint8_t *instruction) {
     const size_t number = number_of(instruction);
+    if (functions[number].name_argument) {
+        sgs_heap_lend_to_loader(*sgs_system_argument(functions[number].name_argument - 1));
+        return false;
+    }
     if (!functions[number].served_arguments) {
         sgs_machine->next = functions[number].stand_in;
-        return;
+        return true;
     }
     sgs_require_public_arguments(functions[number].served_arguments);
     uint64_t (*serve)(uint64_t, uint64_t, uint64_t) = functions[number].stand_in;
     sgs_follow_return(serve(SGS_TARGET(RDI), SGS_TARGET(RSI), SGS_TARGET(RDX)));
+    return true;
 }

@@ -100,6 +100,17 @@ void sgs_tracker_forget(void) {
     sgs_shadow_forget();
 }
 
+static bool stores(const sgs_effect *effect) {
+    sgs_instruction decoded;
+    sgs_decode(&decoded, effect->instruction);
+    bool any = false;
+    for (size_t i = 0; i < decoded.is.operand_count; i++) {
+        any |= decoded.operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+               decoded.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    }
+    return any;
+}
+
 void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     sgs_is_steered |= is_audited && kind == SGS_FOUND_BRANCH;
     if (!sgs_sights_count()) {
@@ -110,7 +121,7 @@ void sgs_effect_found(sgs_finding kind, const sgs_effect *effect) {
     }
     if (kind == SGS_FOUND_NOTHING) {
         sgs_report_uncovered(effect->name, (uintptr_t)effect->instruction);
-    } else if (is_audited || (sgs_prepares_state && kind == SGS_FOUND_BRANCH)) {
+    } else if (is_audited || (sgs_prepares_state && sgs_shapes_state(kind, stores(effect)))) {
         sgs_report_finding(kind, (uintptr_t)effect->instruction);
     }
 }

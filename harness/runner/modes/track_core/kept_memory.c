@@ -1,6 +1,7 @@
 /* Where a target keeps its state on an emulated core: in static data, and in each live block. */
 #include "emulator.h"
 #include "tracker.h"
+#include "unowned.h"
 
 static sgs_region static_data(void) {
     return (sgs_region){sgs_guest_pointer(SGS_RAM), sgs_guest_ram_end() - SGS_RAM, false};
@@ -24,6 +25,12 @@ size_t sgs_tracker_regions(sgs_region *regions, size_t most) {
 size_t sgs_tracker_heap_left(const uint8_t *start) {
     size_t size = 0;
     return sgs_guest_block_from((uintptr_t)start, &size) == start ? size : 0;
+}
+
+void sgs_tracker_each_block(sgs_block_visitor *visit) {
+    for (sgs_region each = region_after(static_data()); each.bytes; each = region_after(each)) {
+        visit(each.bytes, each.size, SGS_MARGIN_BYTES);
+    }
 }
 
 size_t sgs_tracker_kept_secrets(const sgs_round *round) {

@@ -6,6 +6,7 @@
  */
 #define _GNU_SOURCE
 #include "tracker.h"
+#include "access.h"
 #include "calls.h"
 #include "comparisons.h"
 #include "coverage.h"
@@ -14,12 +15,12 @@
 #include "exploring.h"
 #include "findings.h"
 #include "kept_outputs.h"
-#include "margins.h"
 #include "replay.h"
 #include "rules.h"
 #include "runner.h"
 #include "sides.h"
 #include "switches.h"
+#include "unowned.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -131,8 +132,9 @@ static void on_step(const sgs_rule_step *step) {
         if (sgs_sights_count()) {
             sgs_report_finding((sgs_finding)step->number, reported(here));
         }
-    } else if (sgs_prepares_state && step->code == SGS_CHECK && step->number == SGS_FOUND_BRANCH) {
-        sgs_report_finding(SGS_FOUND_BRANCH, reported(here));
+    } else if (sgs_prepares_state && step->code == SGS_CHECK &&
+               sgs_shapes_state((sgs_finding)step->number, sgs_access_at(here).writes)) {
+        sgs_report_finding((sgs_finding)step->number, reported(here));
     }
 }
 
@@ -402,7 +404,7 @@ static void on_allocated(uint8_t *block, size_t size) {
 }
 
 static void on_released(uint8_t *block, size_t size) {
-    has_freed_a_secret |= sgs_tracker_any_secret(block, size);
+    has_freed_a_secret |= sgs_leaves_secret(block, size);
     sgs_tracker_set(block, size + SGS_MARGIN_BYTES, false);
 }
 

@@ -23,16 +23,22 @@ _FROM_GENERATOR, _FROM_MARK, _SETTING_UP = -1, -2, -1
 # No other origin has an even number.
 _ONLY_MARGINS = 2
 _FROM_MARGINS = "what lies past the end of a secret buffer or of a heap block"
+_THROUGH_HEAP = "left in a heap block that was freed and not wiped"
 _MOST_RUNS = 8
 
 
-def _tracked(scene: Scene, only: int | None) -> Tracker:
+def _tracked(scene: Scene, **arguments: object) -> Tracker:
     with (
-        Tracker(scene.setting, tracks=True, only=only) as tracker,
+        Tracker(scene.setting, tracks=True, **arguments) as tracker,
         suppress(CannotSee, TargetFault),
     ):
         list(tracker.run(scene.trials))
     return tracker
+
+
+def _places_in(tracker: Tracker) -> set[Place]:
+    findings = sights.findings_of(tracker.events, tracker.space)
+    return {(each.kind, each.place) for each, _ in findings}
 
 
 def _words(interface: Interface, audited: int, origin: Event, frames: list[Frame]) -> str:
@@ -50,14 +56,13 @@ def _words(interface: Interface, audited: int, origin: Event, frames: list[Frame
     return f"{what}, kept since {interface.operations[origin['operation']].title}"
 
 
-def origins_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]]:
+def _sources_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]]:
     interface = scene.setting.policy.artifact.interface
     audited = interface.operations.index(scene.setting.case.operation)
     # This run lists the others too.
-    listing = _tracked(scene, _ONLY_MARGINS)
+    listing = _tracked(scene, only=_ONLY_MARGINS)
     found: dict[Place, list[str]] = defaultdict(list)
-    for finding, _ in sights.findings_of(listing.events, listing.space):
-        found[finding.kind, finding.place] = [_FROM_MARGINS]
+    found |= {place: [_FROM_MARGINS] for place in _places_in(listing)}
     events = named(listing.events, "origin")
     stacks = listing.space.frames([each["stack"] for each in events])
     origins = [
@@ -74,8 +79,16 @@ def origins_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]
         is_last_resort = origin["source"] == _FROM_MARK or origin["operation"] != audited
         if is_last_resort and all(place in found for place in places):
             break
-        tracker = _tracked(scene, origin["id"])
-        for finding, _ in sights.findings_of(tracker.events, tracker.space):
-            if words not in found[finding.kind, finding.place]:
-                found[finding.kind, finding.place].append(words)
+        for place in _places_in(_tracked(scene, only=origin["id"])):
+            if words not in found[place]:
+                found[place].append(words)
     return found
+
+
+def origins_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]]:
+    sources = _sources_of(scene, places)
+    direct = _places_in(_tracked(scene, forgets_freed=1)) if scene.frees_secret else places
+    return {
+        place: words if place in direct else [f"{each}, {_THROUGH_HEAP}" for each in words]
+        for place, words in sources.items()
+    }

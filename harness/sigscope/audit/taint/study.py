@@ -22,7 +22,7 @@ from sigscope.platforms.platform import Event, named
 # Of the search's work.
 _EXPLORING_SHARE = 0.025
 _SHORTER_WAIT = 4
-_IN_PREPARATION = "in `prepare`, which may then leave a secret that is not marked"
+_IN_PREPARATION = "in set-up or `prepare`, which may then leave a secret that is not marked"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Scene:
     instructions: int
     address: int
     is_in_preparation: bool
+    frees_secret: bool
+    """Whether its process left one on the heap."""
 
     @property
     def is_forced(self) -> bool:
@@ -207,6 +209,7 @@ class Study:
                 end = next(
                     (i for i, e in enumerate(events) if e["event"] == "control"), len(events)
                 )
+                frees = bool(named(events, "frees_secret"))
                 for finding, event in self._findings(setting, events[:end], tracker.space):
                     at = min(event["trial"], len(sent) - 1)
                     last = replace(sent[at].trial, calls=event["call"] + 1)
@@ -216,7 +219,7 @@ class Study:
                         shown = [replace(last, explores=False), last]
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     where = (event["stack"][0], bool(event["prepares"]))
-                    scene = Scene(setting, sent[at].lead, shown, history, cost, *where)
+                    scene = Scene(setting, sent[at].lead, shown, history, cost, *where, frees)
                     self._add(finding, scene)
                     if not byte_at(tracker.space, scene.address):
                         self.runtime_callers.update(["", *(each.place for each in finding.stack)])
@@ -247,6 +250,8 @@ class Study:
         taken = list(detours.detours_of(events, space))
         on_detours = {id(event) for each in taken for event in each.events}
         real = sights.findings_of([each for each in events if id(each) not in on_detours], space)
+        # The runner itself tests what the set-up returned.
+        real = [(each, event) for each, event in real if each.place or not event["prepares"]]
         found = [(of_case(setting.policy, setting.case, [each])[0], event) for each, event in real]
         for each, event in found:
             each.case = _IN_PREPARATION if event["prepares"] else each.case

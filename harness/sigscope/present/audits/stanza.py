@@ -31,8 +31,10 @@ def _table(of_targets: Mapping[str, Sequence[Finding]]) -> str:
     if first.function and first.text and printable(first.text) == first.text:
         anchor = [f"function = {_quoted(first.function)}", f"text = {_quoted(first.text)}"]
         anchor += [f"count = {count}"] if count > 1 else []
+    elif first.file and first.line:
+        anchor = [f"file = {_quoted(first.file)}", f"line = {first.line}"]
     else:
-        anchor = [f"file = {_quoted(first.file or '')}", f"line = {first.line}"]
+        anchor = [f"place = {_quoted(first.place)}"]
     callers = list(reduce(operator.or_, (Counter(each.callers) for each in findings)).elements())
     named = ["callers = [", *(f"    {_quoted(each)}," for each in callers), "]"]
     named = named if len(callers) > 1 or any(each.uncovered_by_rule for each in findings) else []
@@ -47,7 +49,8 @@ def stanza(rows: Iterable[Audit]) -> str:
     """Empty if no rule could answer any finding."""
     groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
     for target, each in ((row.target, finding) for row in rows for finding in row.findings):
-        if each.file and each.line and each.kind in get_args(LineKind):
+        is_named = each.line if each.file else each.offset is not None
+        if is_named and each.kind in get_args(LineKind):
             is_quoted = each.function and each.text and printable(each.text) == each.text
             key = (each.function, bare_text(each.text or "")) if is_quoted else (each.place,)
             groups.setdefault(key, defaultdict(list))[target].append(each)

@@ -135,7 +135,7 @@ class PublicVariable(Rule):
 
 
 class AllowLine(Rule):
-    """Names its line by `function` and `text`, or else by `file` and `line`."""
+    """Names its line by `function` and `text`, by `file` and `line`, or by `place`."""
 
     function: Words | None = None
     text: Words | None = None
@@ -145,6 +145,8 @@ class AllowLine(Rule):
     """The end of the file's path."""
     line: Count | None = None
     last_line: Count | None = None
+    place: Words | None = None
+    """One instruction of code that has no lines, as a report names it."""
     callers: list[Words] = []
     """Each is a function, perhaps with ": " and the text of one call in it."""
     kinds: Annotated[list[LineKind], Field(min_length=1)] = ["branch"]
@@ -157,8 +159,10 @@ class AllowLine(Rule):
     @model_validator(mode="after")
     def _names_its_line(self) -> Self:
         is_anchored = self.function and self.text and not (self.line or self.last_line)
-        if not is_anchored and not (self.file and self.line and not self.text):
-            raise ValueError("give either `function` and `text`, or `file` and `line`")
+        is_numbered = self.file and self.line and not self.text
+        has_line = self.function or self.text or self.file or self.line or self.last_line
+        if has_line if self.place else not (is_anchored or is_numbered):
+            raise ValueError("give either `function` and `text`, or `file` and `line`, or `place`")
         if self.line and self.last_line and self.last_line < self.line:
             raise ValueError("`last_line` is before `line`")
         return self
@@ -170,7 +174,7 @@ class AllowLine(Rule):
         functions = dict.fromkeys(each.partition(": ")[0] for each in self.callers)
         callers = f", called from {' or '.join(functions)}" if functions else ""
         kinds = " or ".join([*self.kinds, *["early exit"] * self.early_exit])
-        return f"{kinds} at {place}{callers}{_during(self.op)}"
+        return f"{kinds} at {self.place or place}{callers}{_during(self.op)}"
 
 
 class SkipOperation(Rule):

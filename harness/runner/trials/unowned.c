@@ -1,4 +1,4 @@
-#include "margins.h"
+#include "unowned.h"
 #include "detours.h"
 #include "runner.h"
 #include "tracker.h"
@@ -17,7 +17,7 @@ static bool are_wanted(void) {
 
 void sgs_set_margin(const uint8_t *end, size_t size, bool is_there) {
     if (are_wanted()) {
-        sgs_tracker_set(end, size, is_there);
+        sgs_tracker_set(end, size, is_there && !sgs_is_detour());
     }
 }
 
@@ -28,4 +28,26 @@ void sgs_set_margins(const sgs_round *round, bool are_there) {
                            SGS_MARGIN_BYTES, are_there);
         }
     }
+}
+
+static void drop_margin_if_public(const uint8_t *block, size_t size, size_t margin) {
+    if (!sgs_tracker_any_secret(block, size)) {
+        sgs_set_margin(block + size, margin, false);
+    }
+}
+
+void sgs_narrow_margins(void) {
+    sgs_tracker_each_block(drop_margin_if_public);
+}
+
+bool sgs_leaves_secret(const uint8_t *block, size_t size) {
+    static bool is_reported;
+    if (!sgs_tracker_any_secret(block, size) || sgs_is_scout() || sgs_option("forgets_freed", 0)) {
+        return false;
+    }
+    if (!is_reported) {
+        is_reported = true;
+        sgs_emit("\"event\":\"frees_secret\"");
+    }
+    return true;
 }

@@ -1,0 +1,24 @@
+/* Memory that the target does not own, but may read.
+ *
+ * A margin lies just past a secret buffer or a heap block, and counts as secret. In another
+ * program, it may be the rest of a key that was declared too short, or the next block. */
+#ifndef SGS_UNOWNED_H
+#define SGS_UNOWNED_H
+
+#include "round.h"
+
+/* Of what sgs_pages() gave. A guard page follows that, so nothing else lies this near. */
+enum { SGS_MARGIN_BYTES = 4096 };
+
+void sgs_set_margin(const uint8_t *end, size_t size, bool is_there);
+/* Those of the round's secret buffers. */
+void sgs_set_margins(const sgs_round *round, bool are_there);
+/* Before a side is forced, which may by itself make a loop overrun some table. Only the blocks that
+ * now hold a secret keep their margins, and later blocks get none. */
+void sgs_narrow_margins(void);
+
+/* Whether a block that is being freed leaves a secret behind. The event "frees_secret" says so
+ * too. With the option `forgets_freed`, none does. */
+bool sgs_leaves_secret(const uint8_t *block, size_t size);
+
+#endif
