@@ -27,9 +27,9 @@ _THROUGH_HEAP = "left in a heap block that was freed and not wiped"
 _MOST_RUNS = 8
 
 
-def _tracked(scene: Scene, **arguments: object) -> Tracker:
+def _tracked(scene: Scene, *, only: int | None = None, forgets_freed: int | None = None) -> Tracker:
     with (
-        Tracker(scene.setting, tracks=True, **arguments) as tracker,
+        Tracker(scene.setting, tracks=True, only=only, forgets_freed=forgets_freed) as tracker,
         suppress(CannotSee, TargetFault),
     ):
         list(tracker.run(scene.trials))

@@ -35,9 +35,11 @@ def _table(of_targets: Mapping[str, Sequence[Finding]]) -> str:
         anchor = [f"file = {_quoted(first.file)}", f"line = {first.line}"]
     else:
         anchor = [f"place = {_quoted(first.place)}"]
-    callers = list(reduce(operator.or_, (Counter(each.callers) for each in findings)).elements())
+    calls = reduce(operator.or_, (Counter(each.callers) for each in findings))
+    # An entry with no text covers every call in its function.
+    callers = [name for name, count in calls.items() for _ in range(count if ": " in name else 1)]
     named = ["callers = [", *(f"    {_quoted(each)}," for each in callers), "]"]
-    named = named if len(callers) > 1 or any(each.uncovered_by_rule for each in findings) else []
+    named = named if calls.total() > 1 or any(each.uncovered_by_rule for each in findings) else []
     kinds = json.dumps(sorted({each.kind for each in findings}))
     limits = [f"kinds = {kinds}"]
     limits += ["early_exit = true"] if any(each.early_exit for each in findings) else []
