@@ -204,3 +204,12 @@ def test_a_buffer_that_is_declared_too_short_does_not_pass(tmp_path):
     assert [row.verdict for row in (*short, aligned)] == ["inconclusive"] * 4 + ["pass"]
     for row, size in zip(short, (16, 16, 4, 16), strict=True):
         assert f"runs past the {size} bytes of `argument 1`" in row.reason
+
+
+def test_a_small_variable_counts_as_static_data(tmp_path):
+    files = {
+        "a.c": "int next(void) { static int calls; return calls++; }",
+        "sigscope.toml": 'sources = ["a.c"]\n[functions.next]\narguments = []',
+    }
+    [row] = results_of("bench", tree(tmp_path, files), "--runs", 2).benchmarks
+    assert row.static_bytes == 4

@@ -13,8 +13,8 @@ _NOT_STATIC_DATA = (
     *(".data.rel.ro", ".got", ".relro_padding", ".eh_frame", ".ctors", ".dtors"),
     *("sigscope_", ".sigscope_"),
 )
-# The C runtime gives every library a handle and a flag.
-_START_UP_BYTES = 16
+# The C runtime gives every library a handle, and a flag at the start of .bss.
+_START_UP_BYTES, _PADDED_FLAG_BYTES = 16, 8
 
 
 def size_words(path: Path) -> tuple[int, ...]:
@@ -51,32 +51,42 @@ def has_constructors(path: Path) -> bool:
         return any(name.startswith((".init_array", ".ctors")) for name in names)
 
 
+def _bytes_beside_flag(elf: ELFFile) -> int:
+    """Small variables may lie in the padding after it, where only their symbols show them."""
+    table, bss = elf.get_section_by_name(".symtab"), elf.get_section_by_name(".bss")
+    if not bss or not isinstance(table, SymbolTableSection):
+        return 0
+    number, end = elf.get_section_index(".bss"), bss["sh_addr"] + _PADDED_FLAG_BYTES
+    return len(
+        {
+            address
+            for each in table.iter_symbols()
+            if each["st_shndx"] == number and not each.name.startswith("completed.")
+            for address in range(each["st_value"], min(end, each["st_value"] + each["st_size"]))
+        }
+    )
+
+
 def static_bytes(library: Path) -> int:
     """Writable data, that of one thread included."""
     with library.open("rb") as file:
+        elf = ELFFile(file)
         total = sum(
             int(section["sh_size"])
-            for section in ELFFile(file).iter_sections()
+            for section in elf.iter_sections()
             if section["sh_flags"] & SH_FLAGS.SHF_WRITE
             and section["sh_type"] in ("SHT_PROGBITS", "SHT_NOBITS")
             and not section.name.startswith(_NOT_STATIC_DATA)
         )
-    return max(0, total - _START_UP_BYTES * is_shared_library(library))
+        if is_shared_library(library):
+            total += _bytes_beside_flag(elf) - _START_UP_BYTES
+    return max(0, total)
 
 
 def has_variables(library: Path) -> bool:
-    """A small one may lie in the padding after the C runtime's flag. Only its symbol shows it."""
+    """One that is stripped may hide a small one."""
     with library.open("rb") as file:
-        elf = ELFFile(file)
-        table = elf.get_section_by_name(".symtab")
-        if static_bytes(library) or not isinstance(table, SymbolTableSection):
-            return True
-        return any(
-            each["st_shndx"] == elf.get_section_index(".bss")
-            and each["st_size"]
-            and not each.name.startswith("completed.")
-            for each in table.iter_symbols()
-        )
+        return not ELFFile(file).has_section(".symtab") or static_bytes(library) > 0
 
 
 def code_bytes(library: Path) -> int:
