@@ -2,7 +2,7 @@
 
 import pytest
 
-from audit_support import audit_with, rows_of
+from audit_support import rows_of
 from cores_support import on
 
 # The signature has 32 to 47 bytes, of at most 128, and hides the key.
@@ -96,11 +96,6 @@ def test_a_rule_answers_a_forced_side_and_no_real_one(tmp_path):
 def test_residue_finds_a_key_just_past_a_detached_signature(tmp_path):
     findings = rows_of(signer(tmp_path, _KEY, "detached"), "residue")["sign"].findings
     assert any("past the length that it returns" in each.detail for each in findings)
-
-
-def test_a_pass_names_the_api_that_it_did_not_call(tmp_path):
-    for row in audit_with("taint", signer(tmp_path, "", *_APIS), "--search", 0):
-        assert "its detached API, which `api` in a manifest picks" in row.coverage.gaps
 
 
 def test_the_wrapper_of_a_detached_api_is_not_listed_as_unreached(tmp_path):

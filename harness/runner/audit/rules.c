@@ -60,6 +60,10 @@ void sgs_rules_watch_set_up(sgs_observer observer) {
     is_setting_up = true;
 }
 
+void sgs_rules_begin_set_up(void) {
+    is_setting_up = true;
+}
+
 void sgs_rules_open(const sgs_target *target, sgs_observer observer) {
     ruled = target;
     is_setting_up = false;

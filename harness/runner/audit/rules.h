@@ -22,10 +22,11 @@ typedef struct {
     void (*declassify)(uint8_t *bytes, size_t size);
 } sgs_observer;
 
-/* From now until sgs_rules_open() or sgs_rules_end(), while targets are set up, every draw is
- * secret. If the rules are open, those that name no operation apply. */
+/* From now until sgs_rules_open(), while targets are loaded or set up, every draw is secret. */
 void sgs_rules_watch_set_up(sgs_observer observer);
 void sgs_rules_open(const sgs_target *target, sgs_observer observer);
+/* The same until sgs_rules_end(), with the open rules that name no operation. */
+void sgs_rules_begin_set_up(void);
 
 /* Call after sgs_round_prepare(). The rules apply to the opened target only: for any other, such
  * as a control, all its secret buffers and all random bytes are secret. */

@@ -15,6 +15,7 @@ typedef struct {
     sgs_buffers given; /* inputs whose bytes follow the request */
     uint64_t is_checked, wants_comparisons;
     uint64_t explores; /* its one call is made only to look behind the branches on its path */
+    uint64_t restarts; /* its one call is the first after a new set-up, in a copy */
     uint64_t limit;    /* on the instructions of one call, unless 0 */
 } sgs_trial;
 

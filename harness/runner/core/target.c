@@ -83,12 +83,16 @@ const sgs_target *sgs_target_open(size_t index) {
     return target;
 }
 
+bool sgs_is_failed_set_up(int status) {
+    return status < 0 && status >= LOWEST_ERROR_CODE;
+}
+
 void sgs_target_set_up(const sgs_target *target) {
     sgs_watch(target->index, SGS_SETTING_UP, sgs_option_u64("seed", 0));
     const int status = sgs_guarded_call(SIGSCOPE_SET_UP, NULL, target->call);
     sgs_convention_start();
     sgs_convention_require();
-    if (status < 0 && status >= LOWEST_ERROR_CODE) {
+    if (sgs_is_failed_set_up(status)) {
         sgs_emit("\"event\":\"not_set_up\",\"status\":%d", status);
         _exit(0);
     }

@@ -60,6 +60,7 @@ const sgs_target *sgs_target_load(size_t index);
 /* The same in two steps, between which no other target may be loaded. */
 const sgs_target *sgs_target_open(size_t index);
 void sgs_target_set_up(const sgs_target *target);
+bool sgs_is_failed_set_up(int status);
 
 static inline bool sgs_is_context(const sgs_target *target, size_t source) {
     return sgs_among(target->contexts, source);

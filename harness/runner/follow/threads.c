@@ -125,6 +125,21 @@ bool sgs_settle_threads(void) {
     return !is_another_ready();
 }
 
+bool sgs_has_other_threads(void) {
+    bool any = false;
+    for (size_t i = 1; i < count; i++) {
+        any |= threads[i].is_alive;
+    }
+    return any;
+}
+
+void sgs_end_other_threads(void) {
+    for (size_t i = 1; i < count; i++) {
+        threads[i].is_alive = false;
+        threads[i].awaited = NULL;
+    }
+}
+
 /* clone(flags, stack, parent's id, child's id, storage). */
 static void start_thread(void) {
     size_t number = 1;

@@ -18,6 +18,9 @@ void sgs_run_in_thread(const uint8_t *code);
 void sgs_yield(void);
 /* After a call: the threads that it left ready take turns. False if some are ready still. */
 bool sgs_settle_threads(void);
+bool sgs_has_other_threads(void);
+/* Between calls. They vanish, with no word to the target. */
+void sgs_end_other_threads(void);
 /* Serves the system call in the parked registers, if it is one that starts, ends or stops a thread.
  */
 bool sgs_serve_thread_call(void);

@@ -9,9 +9,10 @@ enum { COST_OF_A_COPY = 20000, COST_WITH_A_RECORD = 4 * COST_OF_A_COPY };
 
 /* All copies of the process share it. */
 static struct {
-    /* By way, by whether they nest and took counters to find, and for jumps, selections and known
-     * choices. So no kind starves, as a library's many counts of references would have it. */
-    size_t tries[SGS_WAYS][2][2][3];
+    /* By way, by whether they nest, by whether they took counters or a restart to find, and for
+     * jumps, selections and known choices. So no kind starves, as a library's many counts of
+     * references would have it. */
+    size_t tries[SGS_WAYS][2][3][3];
     size_t all_tries, third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
@@ -31,7 +32,8 @@ bool sgs_is_clamp(const sgs_branch *each) {
 
 static size_t *tries_like(const sgs_branch *each, sgs_way way) {
     return &spent->tries[way == SGS_HOLD_TAKEN ? SGS_HOLD_UNTAKEN : way][each->within != NULL]
-                        [each->needs_counters][(each->lanes != SGS_JUMP) + each->is_known_choice];
+                        [each->needs_restart ? 2 : each->needs_counters]
+                        [(each->lanes != SGS_JUMP) + each->is_known_choice];
 }
 
 /* A jump that went both ways is held instead. */
@@ -181,6 +183,16 @@ bool sgs_awaits_forcing(const sgs_branch *each) {
     return awaits_share(each) || (sgs_repeats_known_code(each) && !each->is_forced);
 }
 
+void sgs_force_rare_sides_again(void) {
+    sgs_branch *each;
+    for (size_t i = 0; (each = sgs_branch_number(i)) != NULL; i++) {
+        if (is_rare_side(each) && each->is_forced) {
+            each->was_forced = true;
+            each->is_forced = false;
+        }
+    }
+}
+
 /* The others share an allowance of their own. Forced states breed them, and many never end. */
 static bool is_plain(const sgs_branch *each) {
     return (each->way == SGS_TURN || each->way == SGS_CASE) && !each->within &&
@@ -219,7 +231,8 @@ void sgs_report_untaken(void) {
         const bool may_be_known = sgs_is_hold(each) || each->is_known_choice;
         const bool is_left = is_untried(each) && (!may_be_known || !sgs_awaits_try(each));
         const bool lacks_rounds = has_rounds_left(each) && !may_afford_round(each);
-        if (is_left || each->lacks_retry || lacks_rounds || sgs_awaits_forcing(each)) {
+        if (is_left || each->lacks_retry || lacks_rounds ||
+            (sgs_awaits_forcing(each) && !each->was_forced)) {
             sgs_emit("\"event\":\"untaken\",\"later\":%d,\"stack\":[%" PRIuPTR "]", lacks_rounds,
                      each->instruction);
         }

@@ -25,6 +25,8 @@ void sgs_note_missed_try(sgs_branch *met);
 bool sgs_awaits_forcing(const sgs_branch *each);
 /* Such a side is forced only as far as it was tried, and outside the allowance. */
 bool sgs_repeats_known_code(const sgs_branch *each);
+/* In another state, they may meet other secrets. */
+void sgs_force_rare_sides_again(void);
 /* The forced sides of a call share an allowance. This starts the next. */
 void sgs_renew_allowance(void);
 /* The instructions of known code that this side may follow at a stretch. */

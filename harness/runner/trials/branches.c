@@ -18,6 +18,7 @@ static struct {
 } *known;
 
 unsigned sgs_counter_round;
+bool sgs_is_restarted;
 static uint32_t calls;
 
 void sgs_branches_open(void) {
@@ -38,6 +39,7 @@ static uint64_t key_of(uintptr_t instruction, sgs_way way) {
 
 static sgs_branch *note(sgs_branch fresh) {
     fresh.needs_counters = sgs_counter_round > 0;
+    fresh.needs_restart = sgs_is_restarted;
     sgs_branch **slot = slot_of(fresh.key);
     if (!*slot && known->count < MAX_BRANCHES) {
         *slot = &known->in_order[known->count++];
@@ -76,7 +78,7 @@ sgs_branch *sgs_branch_at(uintptr_t instruction, sgs_way way) {
     return known->is_watched[instruction % WATCH_SLOTS] ? *slot_of(key_of(instruction, way)) : NULL;
 }
 
-const sgs_branch *sgs_branch_number(size_t number) {
+sgs_branch *sgs_branch_number(size_t number) {
     return number < known->count ? &known->in_order[number] : NULL;
 }
 

@@ -41,6 +41,8 @@ typedef struct sgs_branch {
     uint64_t meetings;             /* for which it must be held, to come to new code */
     uint8_t sides;                 /* that it went, as bits */
     bool opens_code, needs_next_call, is_forced, needs_counters;
+    bool needs_restart;   /* to be met */
+    bool was_forced;      /* before the restart */
     bool is_known_choice; /* a selection that went both ways, in any calls or lanes */
     bool is_clamp;        /* at each meeting */
     bool is_by_lane;
@@ -59,6 +61,8 @@ typedef struct sgs_branch {
 
 /* Of a scout, which marks no counters in the first, and more in each later one. */
 extern unsigned sgs_counter_round;
+/* As in restart.h. */
+extern bool sgs_is_restarted;
 
 void sgs_branches_open(void);
 
@@ -70,7 +74,7 @@ sgs_branch *sgs_note_variant(const sgs_branch *of, sgs_way way, uint32_t number)
 sgs_branch *sgs_variant_of(const sgs_branch *of, sgs_way way, uint32_t number);
 
 /* In the order in which they were noted, and NULL past the last. */
-const sgs_branch *sgs_branch_number(size_t number);
+sgs_branch *sgs_branch_number(size_t number);
 size_t sgs_count_branches(bool (*is_wanted)(const sgs_branch *each));
 bool sgs_any_branch(bool (*is_wanted)(const sgs_branch *each));
 

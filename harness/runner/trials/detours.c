@@ -506,6 +506,10 @@ void sgs_end_if_copy(void) {
     }
 }
 
+bool sgs_is_copy(void) {
+    return is_copy;
+}
+
 bool sgs_is_detour(void) {
     return detour != NULL;
 }

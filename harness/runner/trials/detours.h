@@ -75,10 +75,12 @@ void sgs_note_untaken_side(uintptr_t instruction);
 /* When a call has returned. A detour that does not say so was cut short. */
 void sgs_note_return(void);
 
+/* Then its calls are not refused: it just ends. */
+bool sgs_is_copy(void);
 bool sgs_is_detour(void);
 /* Then the shadow marks no secrets. */
 bool sgs_is_scout(void);
-/* Then its calls reach no code, and are not refused. */
+/* Then its calls reach no code. */
 bool sgs_is_detour_or_scout(void);
 /* Whether what this process sees now is a finding. */
 bool sgs_sights_count(void);

@@ -3,13 +3,19 @@
 #ifndef SGS_EXPLORING_H
 #define SGS_EXPLORING_H
 
-#include "round.h"
+#include "trial.h"
 
-/* `call` makes the audited call, and is repeated in copies. Findings on a detour come between the
- * events "detour", with the branch's `stack`, and "detour_ended", which says if it was `finished`.
- * "scouted" says whether the target `holds_secret` between calls, and whether its state
- * `changes` from one to the next, which only one `with_counters` finds out. */
-void sgs_explore(const sgs_round *round, void (*call)(void *), void *argument, bool with_counters);
+typedef void sgs_repeated_call(sgs_round *round, const sgs_trial *trial);
+
+/* `repeated` makes the audited call, and is repeated in copies. Findings on a detour come between
+ * the events "detour", with the branch's `stack`, and "detour_ended", which says if it was
+ * `finished`. "scouted" says whether the target `holds_secret` between calls, and whether its state
+ * `changes` from one to the next, which only a scout that `is_thorough` finds out. Only such a one
+ * marks counters, and what the search saw vary. */
+void sgs_explore(sgs_round *round, const sgs_trial *trial, sgs_repeated_call *repeated,
+                 bool is_thorough);
+/* The secret bytes that the repeated call adds to those kept, even when nothing is forced. */
+extern size_t sgs_usually_kept;
 /* Before each call. */
 void sgs_note_inputs(const sgs_round *round);
 /* Whether the shadow should now mark what sgs_varies() names. */

@@ -26,6 +26,9 @@ typedef enum {
 extern uint64_t sgs_call_number;
 /* Whether this call prepares a state for the audited one, as set-up may. */
 extern bool sgs_prepares_state;
+/* Whether it is an earlier operation of a scheme, whose findings are for its own audit to report.
+ */
+extern bool sgs_has_own_audit;
 
 /* Whether this is a finding in such a call: a secret decides what is written, or where, and what
  * is left as it was is then secret and not marked. */

@@ -10,9 +10,13 @@
 enum { SGS_SHOWN_DEPTH = 48 };
 
 void sgs_tracker_open(bool tracks);
-/* They do what sgs_target_open() and sgs_target_set_up() do, and follow the secrets drawn there. */
+/* They do what sgs_target_open() and sgs_target_set_up() do, and follow the secrets drawn there.
+ * The second returns its instructions. */
 const sgs_target *sgs_tracker_load(size_t index);
-void sgs_tracker_set_up(const sgs_target *target);
+uint64_t sgs_tracker_set_up(const sgs_target *target);
+/* Undoes what the last target has done since it was loaded, beyond the memory that it had then.
+ * False if it cannot. */
+bool sgs_tracker_rewind(void);
 
 /* Does what sgs_round_call() does, and returns the instructions that it took. The registers and the
  * stack start public, and other memory stays as it was. Only an `audited` call reaches code, and
@@ -42,6 +46,8 @@ size_t sgs_tracker_heap_left(const uint8_t *start);
 /* Visits each live block of the heap. */
 typedef void sgs_block_visitor(const uint8_t *block, size_t size);
 void sgs_tracker_each_block(sgs_block_visitor *visit);
+/* False for a block of the loader's, such as its list of libraries. */
+bool sgs_tracker_is_targets(const uint8_t *block);
 /* The secret bytes in any memory that the target owns, but its stack and the round's. */
 size_t sgs_tracker_kept_secrets(const sgs_round *round);
 

@@ -1,10 +1,12 @@
 """The residue engine: looks for secrets wherever a call may have left them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sigscope.audit.control import control_for
 from sigscope.audit.engine import CannotSee, Engine
 from sigscope.audit.evidence import Evidence
+from sigscope.audit.other_apis import other_apis, through
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, run_count, secret_probe, tried
 from sigscope.audit.residue_search import Kind, Leftover, Search, search
@@ -32,26 +34,33 @@ class ResidueEngine(Engine):
     def examine(
         self, artifact: Artifact, platform: Platform, cases: Sequence[Case], policy: Policy
     ) -> Iterator[Evidence]:
-        for case in cases:
-            events, (control, *calls) = _searches(artifact, platform, case, policy)
-            windows = min(call.windows for call in calls)
-            leftovers = [each for call in calls for each in call.leftovers]
-            kinds = (PublicKeyPart, PublicRandom)
-            evidence = Evidence(
-                findings=of_case(policy, case, _findings(artifact.interface, leftovers, events)),
-                finished=True,
-                control_seen={each.place for each in control.leftovers} >= _PLANTED,
-                declassifications=policy.rules.listed(case.operation, fired_rules(events), kinds),
-            )
-            if not case.damage:
-                evidence.summary = (
-                    f"{tried(policy, cases, run_count(policy))}, {windows:,} windows each"
-                )
-            if not windows:
-                evidence.blind_spots.append(
-                    "no 8 bytes of any secret are varied enough to be told from other data."
-                )
-            yield evidence
+        for each in (policy, *other_apis(policy, cases[0]).policies):
+            for case in cases:
+                evidence = _evidence(platform, case, each, cases)
+                for finding in evidence.findings:
+                    finding.case = through(each, finding.case)
+                yield evidence if each is policy else replace(evidence, summary=None)
+
+
+def _evidence(platform: Platform, case: Case, policy: Policy, cases: Sequence[Case]) -> Evidence:
+    artifact = policy.artifact
+    events, (control, *calls) = _searches(artifact, platform, case, policy)
+    windows = min(call.windows for call in calls)
+    leftovers = [each for call in calls for each in call.leftovers]
+    kinds = (PublicKeyPart, PublicRandom)
+    evidence = Evidence(
+        findings=of_case(policy, case, _findings(artifact.interface, leftovers, events)),
+        finished=True,
+        control_seen={each.place for each in control.leftovers} >= _PLANTED,
+        declassifications=policy.rules.listed(case.operation, fired_rules(events), kinds),
+    )
+    if not case.damage:
+        evidence.summary = f"{tried(policy, cases, run_count(policy))}, {windows:,} windows each"
+    if not windows:
+        evidence.blind_spots.append(
+            "no 8 bytes of any secret are varied enough to be told from other data."
+        )
+    return evidence
 
 
 def _searches(

@@ -9,7 +9,7 @@ from sigscope.model.case import Case
 from sigscope.model.interface import MESSAGE, Interface
 from sigscope.platforms import wire
 
-_REQUEST = struct.Struct("=12Q")
+_REQUEST = struct.Struct("=13Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
 Family = Literal["usual", "length", "content", "alignment", "sequence"]
@@ -35,8 +35,15 @@ class Trial:
     wants_comparisons: bool = False
     explores: bool = False
     """Its call is made only to look behind the branches on its path."""
+    restarts: bool = False
+    """Its call is the first after a new set-up: see harness/runner/trials/restart.h."""
     limit: int = 0
     """On the instructions of one call, unless 0."""
+
+    @property
+    def is_in_copy(self) -> bool:
+        """Then its process is left as it was."""
+        return self.explores or self.restarts
 
     def only(self, call: int) -> Self:
         return replace(self, seed=self.seed + call, calls=1)
@@ -47,7 +54,8 @@ class Trial:
             *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.shift),
             wire.set_of(interface, self.shifted),
             *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
-            *(self.family == "usual", self.wants_comparisons, self.explores, self.limit),
+            *(self.family == "usual", self.wants_comparisons, self.explores, self.restarts),
+            self.limit,
         )
         return b"".join((head, *given))
 

@@ -30,6 +30,8 @@ class BuildOptions:
     """For a prebuilt library that declares none."""
     bare_api: str | None = None
     """An API of the target to call as it is, with no shim."""
+    other_api: tuple[str, str] | None = None
+    """An API and a context, in place of those that the manifest gives or implies."""
     core: Core | None = None
     """The emulated core to build for, in place of this machine."""
 

@@ -254,6 +254,8 @@ def _compiled(outline: _Outline, units: Sequence[Unit], *, parallel: bool) -> Ob
 
 def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
     recipe, header = outline.recipe, outline.header
+    if other_api := outline.toolchain.options.other_api:
+        recipe = replace(recipe, api=other_api[0], context=other_api[1])
     units, symbols = outline.final_units(recipe.units), Symbols()
     try:
         # Built-in targets hold no test program, so a pool would keep every file and only cost time.

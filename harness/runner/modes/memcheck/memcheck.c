@@ -75,7 +75,7 @@ void sgs_run_mode(void) {
     if (sgs_option("stubs", 0)) {
         sgs_wrapper_open(sgs_option("stubs", 0));
     }
-    sgs_rules_watch_set_up(observer);
+    sgs_rules_begin_set_up();
     sgs_target_set_up(target);
     sgs_rules_end();
     const sgs_target *control = sgs_target_load(1);

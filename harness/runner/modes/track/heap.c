@@ -22,11 +22,14 @@ enum { MOST_BLOCKS = 1 << 24 };
 typedef struct {
     uint8_t *bytes;
     size_t size;
+    bool is_loaders, is_pinned;
 } live_block;
 
 /* Outside the heap, where no overrun reaches. */
 static live_block *live;
 static size_t live_count;
+static live_block *pinned;
+static size_t pinned_count;
 /* Of the memory that sbrk() has given. Large blocks are mapped elsewhere. */
 static uintptr_t start, highest_end;
 
@@ -92,17 +95,22 @@ static void set_margins(const uint8_t *block, size_t size, bool are_there) {
     }
 }
 
+static void add_live(live_block block) {
+    *hint_of(block.bytes) = live_count;
+    live[live_count++] = block;
+    sgs_paint_margin(block.bytes + block.size);
+}
+
 static uint64_t handed_over(uint8_t *block, size_t size) {
     if (block) {
         if (live_count == MOST_BLOCKS) {
             sgs_refuse("holds over 16 million heap blocks");
         }
-        *hint_of(block) = live_count;
-        live[live_count++] = (live_block){block, size};
-        sgs_paint_margin(block + size);
+        const bool is_loaders = sgs_is_loaders(*(const void *const *)SGS_TARGET(RSP));
+        add_live((live_block){block, size, is_loaders, false});
         const uintptr_t end = (uintptr_t)sbrk(0);
         highest_end = end > highest_end ? end : highest_end;
-        if (sgs_is_loaders(*(const void *const *)SGS_TARGET(RSP))) {
+        if (is_loaders) {
             clear_for_loader(block, 0);
         } else {
             set_margins(block, size, true);
@@ -140,6 +148,7 @@ uint64_t sgs_serve_free(uint64_t address) {
     uint8_t *block = (uint8_t *)address;
     const size_t size = sgs_serve_usable_size(address);
     live_block *entry = block ? entry_of(block) : NULL;
+    const bool is_pinned = entry && entry->is_pinned;
     if (entry) {
         sgs_check_margin(block, size);
         set_margins(block, size, false);
@@ -149,7 +158,7 @@ uint64_t sgs_serve_free(uint64_t address) {
     if (is_mapped_apart(block) || !sgs_leaves_secret(block, size)) {
         sgs_shadow_set(address, size, false);
     }
-    free(block);
+    free(is_pinned ? NULL : block);
     return 0;
 }
 
@@ -168,10 +177,33 @@ uint64_t sgs_serve_realloc(uint64_t address, uint64_t size) {
     return moved;
 }
 
+void sgs_heap_pin(void) {
+    pinned = sgs_pages((live_count + 1) * sizeof *pinned);
+    pinned_count = 0;
+    for (live_block *each = live; each < live + live_count; each++) {
+        each->is_pinned = !each->is_loaders;
+        pinned[pinned_count] = *each;
+        pinned_count += each->is_pinned;
+    }
+}
+
+void sgs_heap_revive_pinned(void) {
+    for (const live_block *each = pinned; each < pinned + pinned_count; each++) {
+        if (!entry_of(each->bytes)) {
+            add_live(*each);
+            set_margins(each->bytes, each->size, true);
+        }
+    }
+}
+
 void sgs_tracker_each_block(sgs_block_visitor *visit) {
     for (const live_block *each = live; each < live + live_count; each++) {
         visit(each->bytes, each->size);
     }
+}
+
+bool sgs_tracker_is_targets(const uint8_t *block) {
+    return !entry_of((uint8_t *)block)->is_loaders;
 }
 
 static size_t unowned_secrets;

@@ -13,6 +13,11 @@ sgs_region sgs_heap_region(void);
 /* The marked bytes of margins and of freed blocks. */
 size_t sgs_heap_unowned_secrets(void);
 
+/* No later block takes the place of one that is now live, so that the second can undo its `free`.
+ */
+void sgs_heap_pin(void);
+void sgs_heap_revive_pinned(void);
+
 /* These take and give the target's registers. */
 void sgs_heap_lend_to_loader(uint64_t name);
 uint64_t sgs_serve_malloc(uint64_t size);

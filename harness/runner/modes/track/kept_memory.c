@@ -9,6 +9,7 @@
 #include "unowned.h"
 
 #include <link.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -35,11 +36,34 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *argument) 
     return 0;
 }
 
-void sgs_kept_memory_open(void) {
+size_t sgs_count_objects(void) {
     listing none = {.most = 0};
-    sgs_heap_open();
     dl_iterate_phdr(add_object, &none);
-    runners_objects = none.objects;
+    return none.objects;
+}
+
+void sgs_kept_memory_open(void) {
+    sgs_heap_open();
+    runners_objects = sgs_count_objects();
+}
+
+static int reset_thread_locals(struct dl_phdr_info *object, size_t size, void *objects) {
+    (void)size;
+    uint8_t *data = (*(size_t *)objects)++ >= runners_objects ? object->dlpi_tls_data : NULL;
+    for (size_t i = 0; data && i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_TLS) {
+            memset(data, 0, segment->p_memsz);
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            memcpy(data, (const void *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz);
+            sgs_tracker_set(data, segment->p_memsz, false);
+        }
+    }
+    return 0;
+}
+
+void sgs_reset_thread_locals(void) {
+    dl_iterate_phdr(reset_thread_locals, &(size_t){0});
 }
 
 size_t sgs_tracker_heap_left(const uint8_t *start) {

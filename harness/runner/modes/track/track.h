@@ -7,6 +7,11 @@
 
 /* Before any target is loaded. */
 void sgs_kept_memory_open(void);
+/* The program and its libraries. */
+size_t sgs_count_objects(void);
+/* Gives the targets' thread-local data its first values. It may have had no memory at their load.
+ */
+void sgs_reset_thread_locals(void);
 
 /* A finding, if one of the first `count` arguments of a system call is secret. The first three are
  * those of a function too. */

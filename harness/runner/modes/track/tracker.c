@@ -7,6 +7,7 @@
 #include "disguise.h"
 #include "effect.h"
 #include "follow.h"
+#include "heap.h"
 #include "machine.h"
 #include "runner.h"
 #include "served.h"
@@ -21,7 +22,8 @@
 
 enum { STEPS_IN_A_TURN = 1024, RETURN_OPCODE = 0xc3 };
 
-static bool is_tracking, is_audited, has_busy_threads;
+static bool is_tracking, is_audited, has_busy_threads, had_threads_when_loaded;
+static size_t loaded_objects;
 static uint64_t instructions, instruction_limit;
 
 void sgs_tracker_open(bool tracks) {
@@ -38,7 +40,21 @@ void sgs_tracker_open(bool tracks) {
 }
 
 const sgs_target *sgs_tracker_load(size_t index) {
-    return sgs_follow_opening(index);
+    const sgs_target *target = sgs_follow_opening(index);
+    had_threads_when_loaded = sgs_has_other_threads();
+    loaded_objects = sgs_count_objects();
+    sgs_heap_pin();
+    return target;
+}
+
+bool sgs_tracker_rewind(void) {
+    if (had_threads_when_loaded || sgs_count_objects() != loaded_objects) {
+        return false;
+    }
+    sgs_end_other_threads();
+    sgs_reset_thread_locals();
+    sgs_heap_revive_pinned();
+    return true;
 }
 
 static void clear_registers_and_stack(void) {
@@ -48,9 +64,11 @@ static void clear_registers_and_stack(void) {
                    false);
 }
 
-void sgs_tracker_set_up(const sgs_target *target) {
+uint64_t sgs_tracker_set_up(const sgs_target *target) {
     clear_registers_and_stack();
+    instructions = 0;
     sgs_follow_set_up(target);
+    return instructions;
 }
 
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
@@ -199,7 +217,7 @@ void sgs_follower_wrote(const void *bytes, size_t size) {
 }
 
 void sgs_refuse(const char *why) {
-    if (!sgs_is_detour_or_scout()) {
+    if (!sgs_is_copy()) {
         sgs_report_objects();
         sgs_emit("\"event\":\"refused\",\"why\":\"%s\",\"stack\":[%s]", why,
                  sgs_stack_text((uintptr_t)sgs_machine->next));

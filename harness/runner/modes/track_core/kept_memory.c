@@ -32,6 +32,15 @@ void sgs_tracker_each_block(sgs_block_visitor *visit) {
     }
 }
 
+bool sgs_tracker_is_targets(const uint8_t *block) {
+    (void)block;
+    return true;
+}
+
+bool sgs_tracker_rewind(void) {
+    return true;
+}
+
 size_t sgs_tracker_kept_secrets(const sgs_round *round) {
     (void)round;
     size_t count = 0;

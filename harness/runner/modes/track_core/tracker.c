@@ -343,7 +343,7 @@ static inline void track(uint32_t address, uint32_t size) {
 }
 
 static __attribute__((noinline, noreturn)) void refuse_runaway(uint32_t address) {
-    if (!sgs_is_detour_or_scout()) {
+    if (!sgs_is_copy()) {
         sgs_emit("\"event\":\"refused\",\"why\":\"does not return\",\"stack\":[%s]",
                  sgs_stack_text(reported(address)));
     }
@@ -464,9 +464,10 @@ const sgs_target *sgs_tracker_load(size_t index) {
     return target;
 }
 
-void sgs_tracker_set_up(const sgs_target *target) {
+uint64_t sgs_tracker_set_up(const sgs_target *target) {
     start_call(false, 0);
     sgs_target_set_up(target);
+    return instructions;
 }
 
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {

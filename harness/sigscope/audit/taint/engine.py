@@ -9,6 +9,7 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
+from sigscope.audit.other_apis import other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
 from sigscope.audit.taint.back_ends import find_back_ends
@@ -28,7 +29,7 @@ from sigscope.platforms.platform import Platform
 
 SEARCH_INSTRUCTIONS = 2_000_000_000
 """For each operation. Each back end after the first has half as many."""
-# Of a back end that only repeats the code of others.
+# Of a back end that only repeats the code of others, and of each API after the first.
 _REPEATING_SHARE = 0.1
 # Origins and witnesses take runs of their own, for each input that has a finding.
 _MOST_EXPLAINED_SCENES = 4
@@ -85,7 +86,9 @@ def _study_back_ends(
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
     if work and settings[0].prepares_a_state:
         settings.append(replace(settings[0], searches_preparation=True))
-    studies[0].gaps += [*back_ends.gaps, *_other_apis(policy.artifact)]
+    others = other_apis(policy, cases[0])
+    settings += [replace(settings[0], policy=each) for each in others.policies]
+    studies[0].gaps += [*back_ends.gaps, *others.gaps]
     studies[0].leaves_back_ends = back_ends.leaves_others
     for number, (hiding, name) in enumerate(back_ends.names.items()):
         if number:
@@ -93,11 +96,13 @@ def _study_back_ends(
         study, evidence = studies[-1], studies[-1].evidence
         evidence.backend, study.repeats_code = name, hiding in back_ends.repeating
         granted = work * (_REPEATING_SHARE if study.repeats_code else 0.5 if number else 1)
-        for index, setting in enumerate(replace(each, hiding=hiding) for each in settings):
+        for index, each in enumerate(settings):
             if not chosen or (chosen.back_end, chosen.case) == (number, index):
-                searched = search(setting, granted)
-                follower = study.with_own_coverage() if setting.searches_preparation else study
-                follower.follow(setting, searched, granted, chosen.lead if chosen else None)
+                setting = replace(each, number=index, hiding=hiding)
+                share = granted * (1 if setting.policy is policy else _REPEATING_SHARE)
+                follower = study.with_own_coverage() if setting.is_aside else study
+                lead = chosen.lead if chosen else None
+                follower.follow(setting, search(setting, share), share, lead)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control
@@ -105,12 +110,6 @@ def _study_back_ends(
             evidence.blind_spots.append(f"the engine missed the {missed} planted in its control.")
         if chosen:
             evidence.blind_spots.append("a replay stops at one input, so it passes nothing.")
-
-
-def _other_apis(artifact: Artifact) -> Iterator[str]:
-    binding = artifact.plan.binding
-    if others := [each for each in binding.exported if each != binding.api.name]:
-        yield f"its {' or '.join(others)} API, which `api` in a manifest picks"
 
 
 def _add_second_opinion(policy: Policy, cases: Sequence[Case], studies: Sequence[Study]) -> None:
@@ -141,9 +140,7 @@ def _explain(
     groups: dict[tuple[int, int, str], dict[Place, Scene]] = defaultdict(dict)
     for finding in findings:
         if scene := study.scenes.get((finding.kind, finding.place)):
-            setting = scene.setting
-            case = len(cases) if setting.searches_preparation else cases.index(setting.case)
-            run = (case, scene.lead, repr(scene.trials[-1]))
+            run = (scene.setting.number, scene.lead, repr(scene.trials[-1]))
             groups[run][finding.kind, finding.place] = scene
     for number, ((case, lead, _), scenes) in enumerate(groups.items()):
         scene = next(iter(scenes.values()))

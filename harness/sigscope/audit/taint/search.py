@@ -42,7 +42,6 @@ _CALL_OVERHEAD = 2000
 _TRIAL_OVERHEAD = 10_000
 _WORK_FOR_NO_INPUT = 1 / 8
 _FIRST_FRESH_SEED = 1 << 20
-# A call is taken never to return after this many times the usual, and this many instructions more.
 _PATIENCE, _SPARE_INSTRUCTIONS = 100, 200_000_000
 
 
@@ -73,6 +72,11 @@ class Searched:
     """The instructions that are worth spending to follow the forced sides of a call."""
     for_rounds: int = 0
     """And to try them in the late rounds of loops."""
+
+
+def patience_for(usual_instructions: int) -> int:
+    """A call that takes more instructions is taken never to return."""
+    return _PATIENCE * usual_instructions + _SPARE_INSTRUCTIONS
 
 
 def described(trial: Trial) -> str:
@@ -167,7 +171,7 @@ class _Search:
         self._seeds += 1
         seed = self._setting.case.seed + _FIRST_FRESH_SEED + self._seeds
         length = self._setting.case.message_bytes if length is None else length
-        limit = 0 if family == "usual" else _PATIENCE * self._cost + _SPARE_INSTRUCTIONS
+        limit = 0 if family == "usual" else patience_for(self._cost)
         return Trial(seed, seed, length, family=family, limit=limit)
 
     def _affords(self, share: float) -> bool:

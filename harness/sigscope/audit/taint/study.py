@@ -6,8 +6,9 @@ from functools import partial
 
 from sigscope.audit import bounds
 from sigscope.audit.evidence import Evidence
+from sigscope.audit.other_apis import through
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
-from sigscope.audit.taint import detours, kept_state, sights
+from sigscope.audit.taint import detours, kept_state, restarts, sights
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
 from sigscope.audit.taint.search import SHORTEST_WAIT, Lead, Searched, described
@@ -23,6 +24,7 @@ from sigscope.platforms.platform import Event, named
 _EXPLORING_SHARE = 0.025
 _SHORTER_WAIT = 4
 _IN_PREPARATION = "in set-up or `prepare`, which may then leave a secret that is not marked"
+_IN_FIRST_CALL = "in the first call of a process"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,13 @@ def _run_guarded(setting: Setting, trials: Sequence[Trial], guards: bounds.Guard
 
 
 def _outcomes(
-    setting: Setting, tracker: Tracker, steps: Sequence[_Step], work: float, sent: list[_Step]
+    setting: Setting,
+    tracker: Tracker,
+    steps: Sequence[_Step],
+    work: float,
+    sent: list[_Step],
+    *,
+    restarting: bool,
 ) -> Iterator[Outcome]:
     """Adds to `sent` each step that it starts, with those that explore."""
 
@@ -76,6 +84,10 @@ def _outcomes(
         share = _EXPLORING_SHARE * allowance_on(setting.platform).tracking
         explored = detours.exploring(outcomes, share * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
+        if restarting and outcomes:
+            yield from run([_Step(restarts.exploring(outcomes[0]), steps[-1].lead)])
+            firsts = restarts.others(outcomes, tracker.events, share * work)
+            yield from run([_Step(trial, sent[place].lead) for place, trial in firsts])
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
 
@@ -203,7 +215,9 @@ class Study:
         sent: list[_Step] = []
         with Tracker(setting, tracks=True, control=True, **arguments) as tracker:
             try:
-                for outcome in _outcomes(setting, tracker, steps, work, sent):
+                for outcome in _outcomes(
+                    setting, tracker, steps, work, sent, restarting=apart and setting.restarts
+                ):
                     self._count(outcome)
                     self._require_secrets(setting, 0 if outcomes else outcome.unfed)
                     outcomes.append(outcome)
@@ -217,17 +231,23 @@ class Study:
                 for finding, event in self._findings(setting, events[:end], tracker.space):
                     at = min(event["trial"], len(sent) - 1)
                     last = replace(sent[at].trial, calls=event["call"] + 1)
-                    earlier = [each.trial for each in sent[:at] if not each.trial.explores]
+                    earlier = [each.trial for each in sent[:at] if not each.trial.is_in_copy]
                     history, shown = [*earlier, last], [last] if apart else [*earlier, last]
                     if last.explores:
-                        shown = [replace(last, explores=False), last]
+                        shown = [replace(last, explores=False, restarts=False), last]
+                    elif last.restarts:
+                        history = shown = [replace(last, restarts=False)]
+                        finding.case = finding.case or _IN_FIRST_CALL
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     where = (event["stack"][0], bool(event["prepares"]))
                     scene = Scene(setting, sent[at].lead, shown, history, cost, *where, frees)
+                    finding.case = through(setting.policy, finding.case)
                     self._add(finding, scene)
                     if not byte_at(tracker.space, scene.address):
                         self.runtime_callers.update(["", *(each.place for each in finding.stack)])
         self._read_last_words(events[:end], tracker.space)
+        if restarts.have_failed([each.trial for each in sent], events):
+            self.gaps.append(restarts.FAILED)
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
         # A scheme's key has one size on every path.
@@ -244,7 +264,7 @@ class Study:
 
     def _count(self, outcome: Outcome) -> None:
         self.reached.add(each for code in outcome.reached.values() for each in code)
-        self.tracked += 0 if outcome.trial.explores else outcome.trial.calls
+        self.tracked += 0 if outcome.trial.is_in_copy else outcome.trial.calls
         self.instructions += outcome.instructions
 
     def _findings(

@@ -43,6 +43,8 @@ class Setting:
     case: Case
     longest: int
     """Of the messages."""
+    number: int = 0
+    """Its place among those of an operation."""
     hiding: Hiding = ()
     following: int = 0
     """The instructions of known code that the forced sides of a call share."""
@@ -52,6 +54,11 @@ class Setting:
     """The keys of the operands that the search saw vary: see runner/trials/compared.h."""
     searches_preparation: bool = False
     """For paths on which it leaves another state: see runner/trials/driver.c."""
+
+    @property
+    def is_aside(self) -> bool:
+        """Then its code and its inputs are in no figure of the report."""
+        return self.searches_preparation or bool(self.policy.artifact.plan.options.other_api)
 
     @property
     def load(self) -> Load:
@@ -68,6 +75,11 @@ class Setting:
         has_context = any(each.is_context for each in artifact.interface.buffers.values())
         return bool(artifact.plan.recipe.preparation) and (has_context or artifact.may_keep_state)
 
+    @property
+    def restarts(self) -> bool:
+        """Whether set-up, or a first call, could leave anything for the next call."""
+        return self.policy.artifact.may_keep_state and not self.searches_preparation
+
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
         arguments |= {
             "following": self.following,
@@ -75,6 +87,7 @@ class Setting:
             "varies": list(self.varying),
             "judges_preparation": int(self.prepares_a_state),
             "searches_preparation": int(self.searches_preparation),
+            "restarts": int(tracks and self.restarts and bool(self.following)),
         }
         probe = self.probe("track", track=int(tracks), **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))

@@ -1,0 +1,83 @@
+"""A scheme is audited through every API that it has."""
+
+import pytest
+
+from audit_support import audit_with, found, planted, rows_of
+from cores_support import on
+
+SIGNER = """#include <string.h>
+#include "api.h"
+int randombytes(u8 *, length);
+volatile u8 table[256], sink;
+int crypto_sign_keypair(u8 *pk, u8 *sk) { memset(pk, 0, 32); return randombytes(sk, 32); }
+int crypto_sign(u8 *sm, length *size, const u8 *m, length n, const u8 *sk) {
+    memmove(sm + 32, m, n), memset(sm, 0, 32), *size = n + 32;
+    return 0;
+}
+int crypto_sign_open(u8 *m, length *n, const u8 *sm, length size, const u8 *pk) { return -1; }
+int crypto_sign_signature_ctx(u8 *sig, length *size, const u8 *m, length n, const u8 *ctx,
+                              length ctx_size, const u8 *sk) {
+    unsigned hash = 7;
+    for (length i = 0; i < n && i < 8; i++) hash = (hash + m[i]) * 2654435761u;
+    BODY
+    memset(sig, 0, 32), *size = 32;
+    return 0;
+}
+int crypto_sign_verify_ctx(const u8 *sig, length size, const u8 *m, length n, const u8 *ctx,
+                           length ctx_size, const u8 *pk) { return -1; }
+"""
+LEAK = "sink = table[sk[0]]; /* LEAK: address */"
+
+
+def signer(folder, body, manifest=""):
+    sizes = (f"#define CRYPTO_{each}BYTES 32\n" for each in ("PUBLICKEY", "SECRETKEY", ""))
+    types = "typedef unsigned char u8; typedef unsigned long long length;\n"
+    (folder / "api.h").write_text("".join(sizes) + types)
+    (folder / "sign.c").write_text(SIGNER.replace("BODY", body))
+    (folder / "sigscope.toml").write_text(manifest)
+    return folder
+
+
+@pytest.mark.parametrize("where", [(), pytest.param(on("rv32"), marks=pytest.mark.slow)])
+def test_a_rare_leak_in_another_api_is_found_and_replayed(where, tmp_path):
+    signer(tmp_path, f"if (hash >> 4 == 0x1234567) {LEAK}")
+    row = rows_of(tmp_path, "taint", *where)["sign"]
+    assert found(row) == planted(tmp_path / "sign.c")
+    assert row.findings[0].case.startswith("through its detached-ctx API with a context, if the")
+    [again] = audit_with("taint", tmp_path, *where, row.findings[0].replay.rpartition(" ")[2])
+    assert found(again) == found(row)
+
+
+def test_a_context_is_tried_where_the_manifest_gives_none(tmp_path):
+    signer(tmp_path, f"if (ctx_size) {LEAK}", 'api = "detached-ctx"')
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(tmp_path / "sign.c")
+
+
+def test_residue_searches_after_each_api(tmp_path):
+    signer(tmp_path, "volatile u8 copy[32]; for (int i = 0; i < 32; i++) copy[i] = sk[i];")
+    [finding] = rows_of(tmp_path, "residue")["sign"].findings
+    assert "on the stack" in finding.detail
+    assert finding.case == "through its detached-ctx API with a context"
+
+
+@pytest.mark.parametrize(
+    ("body", "manifest", "gap"),
+    [
+        (LEAK, 'api = "attached"', "its detached-ctx API, which `api` in its manifest leaves out"),
+        ("return -1;", "", "its detached-ctx API, which fails: see `sigscope check`"),
+    ],
+)
+def test_a_pass_names_the_api_that_it_did_not_audit(body, manifest, gap, tmp_path):
+    row = rows_of(signer(tmp_path, body, manifest), "taint", "--search", 0)["sign"]
+    assert (row.verdict, gap in row.coverage.gaps) == ("pass", True)
+
+
+def test_an_api_that_refuses_a_context_is_audited_without_one(tmp_path):
+    signer(tmp_path, f"if (ctx_size) return -1;\n{LEAK}")
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(tmp_path / "sign.c")
+
+
+def test_a_rule_may_name_a_function_of_one_api_alone(tmp_path):
+    rule = 'function = "crypto_sign_signature_ctx"\nargument = 7\nbytes = 1\nwhen = "entry"'
+    signer(tmp_path, LEAK, f'[[audit.public_argument]]\n{rule}\nreason = "a version number"')
+    assert rows_of(tmp_path, "taint", *on("rv32"), "--search", 0)["sign"].verdict == "pass"
