@@ -43,6 +43,7 @@ def test_a_rare_leak_in_another_api_is_found_and_replayed(where, tmp_path):
     signer(tmp_path, f"if (hash >> 4 == 0x1234567) {LEAK}")
     row = rows_of(tmp_path, "taint", *where)["sign"]
     assert found(row) == planted(tmp_path / "sign.c")
+    assert row.coverage.apis == ["attached", "detached-ctx"]
     assert row.findings[0].case.startswith("through its detached-ctx API with a context, if the")
     [again] = audit_with("taint", tmp_path, *where, row.findings[0].replay.rpartition(" ")[2])
     assert found(again) == found(row)

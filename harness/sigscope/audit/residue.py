@@ -20,6 +20,9 @@ from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.platform import Event, Load, Platform
 from sigscope.targets.manifest.audit import PublicKeyPart, PublicRandom
 
+_Key = tuple[str, Kind]
+"""The place of a finding or else its secret, and where that was left."""
+
 _PLANTED = {Kind.STACK, Kind.FREED, Kind.STATIC}
 # As harness/runner/modes/residue/places.c numbers them.
 _REGISTERS = (
@@ -34,22 +37,29 @@ class ResidueEngine(Engine):
     def examine(
         self, artifact: Artifact, platform: Platform, cases: Sequence[Case], policy: Policy
     ) -> Iterator[Evidence]:
-        for each in (policy, *other_apis(policy, cases[0]).policies):
-            for case in cases:
-                evidence = _evidence(platform, case, each, cases)
-                for finding in evidence.findings:
-                    finding.case = through(each, finding.case)
-                yield evidence if each is policy else replace(evidence, summary=None)
+        reported: set[_Key] = set()
+        for case in cases:
+            evidence, found = _examined(platform, case, policy, cases)
+            reported.update(found)
+            yield replace(evidence, findings=of_case(policy, case, found.values()))
+        # Another API's frames would only move what is left on the stack.
+        for other in other_apis(policy, cases[0]).policies:
+            evidence, found = _examined(platform, cases[0], other, cases)
+            words = {"case": through(other, None)}
+            new = [found[key].model_copy(update=words) for key in found if key not in reported]
+            reported.update(found)
+            yield replace(evidence, findings=new, summary=None)
 
 
-def _evidence(platform: Platform, case: Case, policy: Policy, cases: Sequence[Case]) -> Evidence:
+def _examined(
+    platform: Platform, case: Case, policy: Policy, cases: Sequence[Case]
+) -> tuple[Evidence, dict[_Key, Finding]]:
     artifact = policy.artifact
     events, (control, *calls) = _searches(artifact, platform, case, policy)
     windows = min(call.windows for call in calls)
     leftovers = [each for call in calls for each in call.leftovers]
     kinds = (PublicKeyPart, PublicRandom)
     evidence = Evidence(
-        findings=of_case(policy, case, _findings(artifact.interface, leftovers, events)),
         finished=True,
         control_seen={each.place for each in control.leftovers} >= _PLANTED,
         declassifications=policy.rules.listed(case.operation, fired_rules(events), kinds),
@@ -60,7 +70,7 @@ def _evidence(platform: Platform, case: Case, policy: Policy, cases: Sequence[Ca
         evidence.blind_spots.append(
             "no 8 bytes of any secret are varied enough to be told from other data."
         )
-    return evidence
+    return evidence, _findings(artifact.interface, leftovers, events)
 
 
 def _searches(
@@ -111,7 +121,7 @@ def _where(interface: Interface, leftover: Leftover, space: AddressSpace) -> str
 
 def _findings(
     interface: Interface, leftovers: list[Leftover], events: list[Event]
-) -> list[Finding]:
+) -> dict[_Key, Finding]:
     """A finding is at the call that freed the secret, or else where the secret was born."""
     sites = [
         each.site if each.place == Kind.FREED else each.secret != Kind.BUFFER and each.born_at
@@ -120,7 +130,7 @@ def _findings(
     space = AddressSpace(events)
     # One less than a return address lies in the call.
     stacks = space.frames([[site - 1] if site else [] for site in sites])
-    findings: dict[tuple[object, ...], Finding] = {}
+    findings: dict[_Key, Finding] = {}
     first_of_secret: dict[tuple[Kind, int], Finding] = {}
     in_order = sorted(zip(leftovers, stacks, strict=True), key=lambda pair: pair[0].place)
     for each, frames in in_order:
@@ -132,4 +142,4 @@ def _findings(
             findings.setdefault((finding.place or secret, each.place), finding)
         elif "in a register" not in (first.detail or ""):
             first.detail = f"{first.detail}, and {where}"
-    return list(findings.values())
+    return findings

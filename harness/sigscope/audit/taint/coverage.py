@@ -18,12 +18,14 @@ def coverage_of(artifact: Artifact, study: Study, others: Iterable[Study]) -> Au
     for other in others:
         unreached = set(other.reached.missing(unreached))
     own_first = sorted(unreached, key=lambda each: (each.path not in artifact.code_paths, each))
+    apis = list(dict.fromkeys(study.apis))
     return AuditCoverage(
         binary=binary_digest(artifact),
         searched=study.searched,
         tracked=study.tracked,
         instructions=study.instructions,
         message_bytes=(min(study.lengths), max(study.lengths)) if study.lengths else None,
+        apis=apis if len(apis) > 1 else [],
         reached_bytes=len(study.reached) - study.reached.bytes_in(glue),
         unreached_bytes=len(CodeSet(unreached)),
         unreached=listed_places([(each.path, each.start) for each in own_first]),

@@ -107,6 +107,7 @@ class Study:
     tracked: int = 0
     instructions: int = 0
     lengths: set[int] = field(default_factory=set)
+    apis: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     unexamined: detours.Unexamined = field(default_factory=detours.Unexamined)
     fired: set[int] = field(default_factory=set)
@@ -141,6 +142,7 @@ class Study:
             setting, following=searched.following, for_rounds=searched.for_rounds, varying=varying
         )
         self.searched += searched.calls
+        self.apis.append(setting.policy.artifact.plan.binding.api.name)
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.
         is_scheme = bool(setting.policy.artifact.interface.namespace)

@@ -98,6 +98,8 @@ class AuditCoverage(Stored):
     """That were tracked, or in one power trace."""
     message_bytes: tuple[int, int] | None = None
     """The shortest and the longest."""
+    apis: list[str] = []
+    """Those of a scheme that were tracked, if more than one. The figures are of the first."""
     reached_bytes: int
     unreached_bytes: int
     """Of the code that the reached code could jump to or call."""

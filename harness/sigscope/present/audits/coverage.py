@@ -31,7 +31,8 @@ def _binary(results: Results, rows: Sequence[Audit]) -> str:
     maker = f", built by {build.cc}" if build.cc and build.isa != "prebuilt" else ""
     others = f", and {len(binaries) - 1} more of the matrix" if len(binaries) > 1 else ""
     backends = _listed(row.backend for row in rows if row.backend and row.coverage)
-    return f"Binary: {digest} as {backends}{maker}{others}."
+    apis = _listed(api for row in rows if row.coverage for api in row.coverage.apis)
+    return f"Binary: {digest} as {backends}{maker}{others}.{apis and f' APIs: {apis}.'}"
 
 
 def _share(parts: Sequence[AuditCoverage]) -> str:
