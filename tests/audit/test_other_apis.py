@@ -4,6 +4,7 @@ import pytest
 
 from audit_support import audit_with, found, planted, rows_of
 from cores_support import on
+from support import sigscope
 
 SIGNER = """#include <string.h>
 #include "api.h"
@@ -44,21 +45,27 @@ def test_a_rare_leak_in_another_api_is_found_and_replayed(where, tmp_path):
     row = rows_of(tmp_path, "taint", *where)["sign"]
     assert found(row) == planted(tmp_path / "sign.c")
     assert row.coverage.apis == ["attached", "detached-ctx"]
-    assert row.findings[0].case.startswith("through its detached-ctx API with a context, if the")
+    assert row.findings[0].case.startswith("through its detached-ctx API, if the")
     [again] = audit_with("taint", tmp_path, *where, row.findings[0].replay.rpartition(" ")[2])
     assert found(again) == found(row)
 
 
-def test_a_context_is_tried_where_the_manifest_gives_none(tmp_path):
-    signer(tmp_path, f"if (ctx_size) {LEAK}", 'api = "detached-ctx"')
-    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(tmp_path / "sign.c")
+@pytest.mark.parametrize("manifest", ["", 'api = "detached-ctx"'])
+def test_contexts_are_tried_where_the_manifest_gives_none(manifest, tmp_path):
+    conditions = ("== 0 && n", "> 128", "== 77", "> 255")
+    body = "".join(
+        f"if (ctx_size {each}) {LEAK.replace('[0]', f'[{n}]')}\n"
+        for n, each in enumerate(conditions)
+    )
+    signer(tmp_path, body, manifest)
+    assert found(rows_of(tmp_path, "taint", "--search", 1)["sign"]) == planted(tmp_path / "sign.c")
 
 
 def test_residue_searches_after_each_api(tmp_path):
     signer(tmp_path, "volatile u8 copy[32]; for (int i = 0; i < 32; i++) copy[i] = sk[i];")
     [finding] = rows_of(tmp_path, "residue")["sign"].findings
     assert "on the stack" in finding.detail
-    assert finding.case == "through its detached-ctx API with a context"
+    assert finding.case == "through its detached-ctx API"
 
 
 @pytest.mark.parametrize(
@@ -73,9 +80,49 @@ def test_a_pass_names_the_api_that_it_did_not_audit(body, manifest, gap, tmp_pat
     assert (row.verdict, gap in row.coverage.gaps) == ("pass", True)
 
 
-def test_an_api_that_refuses_a_context_is_audited_without_one(tmp_path):
-    signer(tmp_path, f"if (ctx_size) return -1;\n{LEAK}")
-    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(tmp_path / "sign.c")
+def test_an_api_that_refuses_a_context_must_leave_no_secret(tmp_path):
+    signer(tmp_path, "memcpy(sig, sk, 32); if (ctx_size) return -1;")
+    assert [each.kind for each in rows_of(tmp_path)["sign"].findings] == ["residue"]
+
+
+def test_a_signer_with_no_verifier_is_audited(tmp_path):
+    source = signer(tmp_path, LEAK) / "sign.c"
+    source.write_text(source.read_text().partition("int crypto_sign_verify_ctx")[0])
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
+
+
+@pytest.mark.parametrize("where", [(), pytest.param(on("rv32"), marks=pytest.mark.slow)])
+def test_the_code_reached_is_that_of_every_api(where, tmp_path):
+    signer(tmp_path, "if (table[9]) sink = table[1] * table[2]; /* NEVER */", "")
+    every = rows_of(tmp_path, "taint", *where)["sign"].coverage
+    lines = (tmp_path / "sign.c").read_text().splitlines()
+    assert any("NEVER" in lines[each.line - 1] for each in every.unreached if each.line)
+    (tmp_path / "sigscope.toml").write_text('api = "attached"')
+    first = rows_of(tmp_path, "taint", *where)["sign"].coverage
+    assert first.reached_bytes + 20 < every.reached_bytes < first.reached_bytes + 400
+
+
+def test_a_baseline_knows_a_secret_in_an_output_for_one_api_alone(tmp_path):
+    source = signer(tmp_path, "") / "sign.c"
+    source.write_text(source.read_text().replace("n + 32;", "n + 16; memcpy(sm + *size, sk, 8);"))
+    sigscope(
+        "audit", tmp_path, "--engine=taint", "--search=0", "--json", tmp_path / "old.json", status=1
+    )
+    source.write_text(source.read_text().replace("*size = 32;", "*size = 16; sig[20] = sk[0] | 1;"))
+    row = rows_of(tmp_path, "taint", "--search", 0, "--baseline", tmp_path / "old.json")["sign"]
+    assert (len(row.known), [each.case for each in row.findings]) == (
+        1,
+        ["through its detached-ctx API"],
+    )
+
+
+def test_a_branch_of_the_entry_is_not_forced(tmp_path):
+    body = """volatile int status = 0;
+        if (hash >> 4 == 0x1234567) status = -1;
+        for (int i = 0; i < 32; i++) sig[i] = status ? 0 : sk[i] + sk[31 - i] * hash;
+        *size = 32;
+        return status;"""
+    assert rows_of(signer(tmp_path, body, 'api = "detached-ctx"'))["sign"].verdict == "pass"
 
 
 def test_a_rule_may_name_a_function_of_one_api_alone(tmp_path):

@@ -102,6 +102,7 @@ def test_rare_paths_of_set_up_and_of_a_first_call_are_followed(where, tmp_path):
 HOSTED = r"""
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 static __thread volatile uint8_t has_started;
@@ -109,7 +110,9 @@ static volatile uint8_t *early;
 static void *idle(void *unused) { for (;;) usleep(1000); }
 __attribute__((constructor)) static void load(void) { early = calloc(1, 1); }
 int locks(void) {
+    FILE *file = fopen("/proc/self/exe", "r");
     if (draws_a_rare_id()) picked = key[0];
+    if (fgetc(file) != 0x7f || fclose(file)) picked = 0;
     mlock((void *)key, 16);
     return !getpid();
 }
@@ -183,6 +186,21 @@ def test_a_rare_path_of_key_generation_is_followed_into_signing(where, tmp_path)
     signer(tmp_path, "if (is_rare(pk)) picked = sk[0];", leak)
     rows = rows_of(tmp_path, "taint", *where, "--search", 0.002)
     assert (rows["keygen"].verdict, found(rows["sign"])) == ("pass", planted(tmp_path / "sign.c"))
+
+
+@pytest.mark.parametrize("where", PLACES)
+def test_signing_is_tried_in_a_process_that_made_no_key(where, tmp_path):
+    signer(tmp_path, "picked = 1;", "if (!picked) sink = table[sk[0]]; /* LEAK: address */")
+    row = rows_of(tmp_path, "taint", *where, "--search", 0.002)["sign"]
+    assert found(row) == planted(tmp_path / "sign.c")
+    assert row.findings[0].case == "in a process that has made no key itself"
+
+
+def test_a_constructor_whose_paths_cannot_be_forced_is_no_pass(tmp_path):
+    source = """__attribute__((constructor)) static void load(void) { draws_a_rare_id(); }
+        void plain(const uint8_t *secret, const uint8_t *input) { sink = *secret; }"""
+    [row] = audit_with("taint", target(tmp_path, PRELUDE + source, {"plain": None}))
+    assert (row.verdict, row.reason[:13]) == ("inconclusive", "a constructor")
 
 
 def test_a_leak_of_key_generation_stays_in_its_own_row(tmp_path):

@@ -262,3 +262,14 @@ def test_a_call_that_a_core_makes_dear_still_gets_its_lengths_and_its_wait(core,
 
 def test_an_engine_that_needs_a_real_cpu_is_refused():
     assert "needs a real CPU" in refusal("audit", TOY, *on(M4), "--engine", "timing")
+
+
+def test_a_secret_carry_does_not_reach_the_zero_flag_of_an_and(tmp_path):
+    ending = "bne 1f; nop; 1: bx lr"
+    source = thumb(
+        clean=f"adds r0, #40; ands.w r1, r1, #3; {ending}",
+        leaky=f"adds r0, #40; adcs.w r1, r1, #3; {ending}",
+    )
+    functions(tmp_path, "f.S", source, {name: ["secret uint32", 48] for name in ("clean", "leaky")})
+    rows = by_function(audit_with("taint", tmp_path, *on("cortex-m4"), "--search", 0))
+    assert (rows["clean"].verdict, rows["leaky"].verdict) == ("pass", "leak")

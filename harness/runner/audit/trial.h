@@ -14,9 +14,10 @@ typedef struct {
     sgs_buffers stretched;
     sgs_buffers given; /* inputs whose bytes follow the request */
     uint64_t is_checked, wants_comparisons;
-    uint64_t explores; /* its one call is made only to look behind the branches on its path */
-    uint64_t restarts; /* its one call is the first after a new set-up, in a copy */
-    uint64_t limit;    /* on the instructions of one call, unless 0 */
+    uint64_t explores;   /* its one call is made only to look behind the branches on its path */
+    uint64_t restarts;   /* its one call is the first after a new set-up, in a copy */
+    uint64_t loads_keys; /* and the steps that lead up to it ran before that set-up */
+    uint64_t limit;      /* on the instructions of one call, unless 0 */
 } sgs_trial;
 
 /* A round whose buffers may shrink from their planned capacity. */

@@ -19,6 +19,18 @@ typedef SGS_LENGTH length;
 #define SGS_CONTEXT_ARGUMENTS
 #endif
 
+#ifdef SGS_USUAL_MESSAGE_BYTES
+/* For an audit, whose search then tries contexts as it tries messages. The usual message gets an
+ * empty one, and one of 256 bytes is too long. */
+SGS_GLUE static inline length context_bytes_for(length mlen) {
+    const length more = mlen < SGS_USUAL_MESSAGE_BYTES ? mlen : mlen - SGS_USUAL_MESSAGE_BYTES;
+    return more <= 256 ? more : more % 256;
+}
+#define SGS_SIGNING_CONTEXT m, context_bytes_for(mlen),
+#else
+#define SGS_SIGNING_CONTEXT SGS_CONTEXT_ARGUMENTS
+#endif
+
 int own_keypair(uint8_t *pk, uint8_t *sk) SGS_LINKED_AS(SGS_FUNCTION_0);
 int own_sign(uint8_t *out, length *out_bytes, const uint8_t *m, length mlen,
              SGS_CONTEXT_PARAMETERS const uint8_t *sk) SGS_LINKED_AS(SGS_FUNCTION_1);
@@ -34,7 +46,7 @@ int own_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
 
 SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
                                     const uint8_t *sk) {
-    return own_sign(sm, smlen, m, mlen, SGS_CONTEXT_ARGUMENTS sk);
+    return own_sign(sm, smlen, m, mlen, SGS_SIGNING_CONTEXT sk);
 }
 
 SGS_EXPORT int sigscope_crypto_sign_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
@@ -91,7 +103,7 @@ SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m
         m = memmove(sm + SGS_SIG_BYTES, m, mlen);
     }
     *smlen = SGS_SIG_BYTES; /* Some APIs read the buffer's size here. */
-    int status = own_sign(sm, smlen, m, mlen, SGS_CONTEXT_ARGUMENTS sk);
+    int status = own_sign(sm, smlen, m, mlen, SGS_SIGNING_CONTEXT sk);
     if (status == 0) {
         attach(sm, smlen, m, mlen);
     }

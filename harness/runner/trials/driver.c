@@ -85,6 +85,9 @@ void sgs_run_mode(void) {
         sgs_tracker_set_up(control);
     }
     const sgs_target *target = sgs_tracker_load(0);
+    if (sgs_decisions) {
+        sgs_emit("\"event\":\"constructor_decides\"");
+    }
     sgs_rules_open(target, observer);
     const sgs_snapshot *loaded = sgs_option_u64("restarts", 0) ? sgs_snapshot_take() : NULL;
     sgs_rules_begin_set_up();

@@ -13,7 +13,7 @@ enum { STACK_TEXT_BYTES = (SGS_SHOWN_DEPTH + 1) * (MAX_DIGITS + 1) + 1 };
 
 static char stack_of_turn[STACK_TEXT_BYTES];
 
-uint64_t sgs_call_number;
+uint64_t sgs_call_number, sgs_decisions;
 bool sgs_prepares_state, sgs_has_own_audit;
 
 uint64_t sgs_key_of_stack(uintptr_t instruction) {
@@ -70,6 +70,7 @@ void sgs_report_outcome(sgs_finding kind) {
 }
 
 void sgs_report_finding(sgs_finding kind, uintptr_t instruction) {
+    sgs_decisions++;
     if (!sgs_has_own_audit && is_new(kind, instruction)) {
         sgs_restart_if_overrun(instruction);
         emit_finding(kind, sgs_stack_text(instruction));

@@ -30,6 +30,9 @@ extern bool sgs_prepares_state;
  */
 extern bool sgs_has_own_audit;
 
+/* Counts the findings, and the times that a secret was declassified. */
+extern uint64_t sgs_decisions;
+
 /* Whether this is a finding in such a call: a secret decides what is written, or where, and what
  * is left as it was is then secret and not marked. */
 static inline bool sgs_shapes_state(sgs_finding kind, bool stores) {

@@ -83,10 +83,15 @@ static bool made_a_secret(const sgs_round *round) {
     return made;
 }
 
+static void declassify(uint8_t *bytes, size_t size) {
+    sgs_decisions += tracks && sgs_tracker_any_secret(bytes, size);
+    untaint(bytes, size);
+}
+
 sgs_observer sgs_steps_open(void) {
     tracks = sgs_option_u64("track", 0);
     only_origin = sgs_option_u64("only", 0);
-    return (sgs_observer){taint, untaint};
+    return (sgs_observer){taint, declassify};
 }
 
 /* Of a prepared call. What an earlier call returned is secret again only as the rules say. */

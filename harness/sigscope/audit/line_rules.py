@@ -144,7 +144,7 @@ def sift(parts: Sequence[Evidence]) -> None:
             key, path = (finding.kind, finding.place), _path_of(finding)
             if not all(objections):
                 continue
-            call = calls[key][path][0] if rules else None
+            call = calls[key][path][0] if rules or not finding.place else None
             # Calls with the same text each need an entry, whichever path they tell apart.
             names = {call} if call else {each for each, _ in calls[key].values()}
             named = {one for each in calls[key] for one in each if one[0] in names}

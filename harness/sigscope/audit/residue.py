@@ -6,7 +6,7 @@ from dataclasses import replace
 from sigscope.audit.control import control_for
 from sigscope.audit.engine import CannotSee, Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import other_apis, through
+from sigscope.audit.other_apis import name_api, other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, run_count, secret_probe, tried
 from sigscope.audit.residue_search import Kind, Leftover, Search, search
@@ -45,8 +45,9 @@ class ResidueEngine(Engine):
         # Another API's frames would only move what is left on the stack.
         for other in other_apis(policy, cases[0]).policies:
             evidence, found = _examined(platform, cases[0], other, cases)
-            words = {"case": through(other, None)}
-            new = [found[key].model_copy(update=words) for key in found if key not in reported]
+            new = [found[key] for key in found if key not in reported]
+            for finding in new:
+                name_api(other, finding)
             reported.update(found)
             yield replace(evidence, findings=new, summary=None)
 

@@ -9,7 +9,7 @@ from sigscope.model.case import Case
 from sigscope.model.interface import MESSAGE, Interface
 from sigscope.platforms import wire
 
-_REQUEST = struct.Struct("=13Q")
+_REQUEST = struct.Struct("=14Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
 Family = Literal["usual", "length", "content", "alignment", "sequence"]
@@ -37,6 +37,8 @@ class Trial:
     """Its call is made only to look behind the branches on its path."""
     restarts: bool = False
     """Its call is the first after a new set-up: see harness/runner/trials/restart.h."""
+    loads_keys: bool = False
+    """The calls that lead up to it then come before that set-up, as if in another process."""
     limit: int = 0
     """On the instructions of one call, unless 0."""
 
@@ -55,7 +57,7 @@ class Trial:
             wire.set_of(interface, self.shifted),
             *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.restarts),
-            self.limit,
+            *(self.loads_keys, self.limit),
         )
         return b"".join((head, *given))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sigscope.builders.compile import BuildError
 from sigscope.builders.header import ApiError, Header
+from sigscope.builders.options import OtherApi
 from sigscope.builders.symbols import linker_names
 from sigscope.model import interfaces
 from sigscope.model.errors import suggestion
@@ -25,6 +26,13 @@ _NARROW_LENGTH = re.compile(
 
 
 @dataclass(frozen=True)
+class Signer:
+    api: Api
+    function: str
+    length_type: str
+
+
+@dataclass(frozen=True)
 class Binding:
     interface: Interface
     api: Api
@@ -35,6 +43,10 @@ class Binding:
     setup: str | None
     exported: tuple[str, ...]
     """The name of every API that the code has, this one first."""
+    signers: tuple[Signer, ...] = ()
+    """Every other API that can sign, whether or not it can verify."""
+    usual_message_bytes: int | None = None
+    """As in OtherApi, if this is one whose context varies."""
 
 
 def _candidates(header: Header, name: str, defined: Defined) -> Iterator[tuple[str, int | None]]:
@@ -186,6 +198,31 @@ def _length_type(parameters: str) -> str:
     return "size_t" if "size_t" in parameters else "unsigned long long"
 
 
+def _signers(
+    interface: Interface, header: Header, defined: Defined, own: Sequence[str]
+) -> Iterator[Signer]:
+    seen = {*own}
+    for api in interface.other_apis:
+        found = _functions(header, replace(api, functions=api.functions[:2]), defined, named=False)
+        if found and api.shim and found[-1] not in seen:
+            seen.add(found[-1])
+            yield Signer(api, found[-1], _length_type(",".join(header.parameters(found[-1]) or ())))
+
+
+def signing_through(other: OtherApi, binding: Binding, context: str) -> Binding:
+    """The signer stands in for a verifier, which is never called and may not exist."""
+    own = Signer(binding.api, binding.functions[1], binding.length_type)
+    signer = next(each for each in (own, *binding.signers) if each.api.name == other.name)
+    varies = signer.api.takes_context and not context
+    return replace(
+        binding,
+        api=signer.api,
+        functions=(binding.functions[0], signer.function, signer.function),
+        length_type=signer.length_type,
+        usual_message_bytes=other.usual_message_bytes if varies else None,
+    )
+
+
 def with_defined_lengths(binding: Binding, header: Header, sources: Iterable[str]) -> Binding:
     """Where the header has no prototype, the preprocessed sources say how wide a length is."""
     if not binding.api.shim or header.parameters(binding.functions[-1]):
@@ -226,4 +263,5 @@ def bind(
         length_type="size_t" if interface.name == function.NAME else _length_type(declared),
         setup=_set_up_function(recipe, header, defined),
         exported=tuple(exported),
+        signers=tuple(_signers(interface, header, defined, functions)),
     )

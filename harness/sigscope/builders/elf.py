@@ -1,5 +1,6 @@
 """Facts read from object files and libraries, without running them."""
 
+import functools
 import os
 import struct
 from pathlib import Path
@@ -90,6 +91,7 @@ def has_variables(library: Path) -> bool:
         return not ELFFile(file).has_section(".symtab") or static_bytes(library) > 0
 
 
+@functools.cache
 def glue_addresses(library: Path) -> range:
     """Those of the entry, and of whatever else sigscope has linked in."""
     with library.open("rb") as file:

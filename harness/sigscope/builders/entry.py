@@ -54,6 +54,8 @@ def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     if api.takes_context:
         escaped = "".join(f"\\{byte:03o}" for byte in context.encode())
         yield f'#define SGS_CONTEXT "{escaped}"'
+    if binding.usual_message_bytes is not None:
+        yield f"#define SGS_USUAL_MESSAGE_BYTES {binding.usual_message_bytes}"
     yield f'#include "{api.shim}"'
 
 

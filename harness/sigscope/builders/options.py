@@ -19,6 +19,15 @@ PREBUILT = "prebuilt"
 
 
 @dataclass(frozen=True)
+class OtherApi:
+    """One to sign through in an audit, in place of the first. Such a build cannot verify."""
+
+    name: str
+    usual_message_bytes: int
+    """If the manifest gives no context, any other message has one: see runner/entry/signature.c."""
+
+
+@dataclass(frozen=True)
 class BuildOptions:
     cc: str | None = None
     cflags: tuple[str, ...] = ()
@@ -30,8 +39,7 @@ class BuildOptions:
     """For a prebuilt library that declares none."""
     bare_api: str | None = None
     """An API of the target to call as it is, with no shim."""
-    other_api: tuple[str, str] | None = None
-    """An API and a context, in place of those that the manifest gives or implies."""
+    other_api: OtherApi | None = None
     core: Core | None = None
     """The emulated core to build for, in place of this machine."""
 

@@ -12,6 +12,7 @@ from sigscope.builders.api import (
     bind,
     choose_interface,
     linker_name,
+    signing_through,
     with_defined_lengths,
 )
 from sigscope.builders.builder import gather
@@ -254,8 +255,6 @@ def _compiled(outline: _Outline, units: Sequence[Unit], *, parallel: bool) -> Ob
 
 def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
     recipe, header = outline.recipe, outline.header
-    if other_api := outline.toolchain.options.other_api:
-        recipe = replace(recipe, api=other_api[0], context=other_api[1])
     units, symbols = outline.final_units(recipe.units), Symbols()
     try:
         # Built-in targets hold no test program, so a pool would keep every file and only cost time.
@@ -273,6 +272,8 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
     interface = choose_interface(recipe, header, defined)
     # Functions come first: with none, the interface is a guess, and so is any advice on its sizes.
     binding = bind(recipe, header, interface, defined, outline.toolchain.options.bare_api)
+    if other_api := outline.toolchain.options.other_api:
+        binding = signing_through(other_api, binding, recipe.context)
     sizes = outline.sizes(interface)
     if pool:
         needed = frozenset(filter(None, (*binding.functions, binding.setup)))

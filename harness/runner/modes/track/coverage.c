@@ -57,6 +57,17 @@ bool sgs_is_runners(const void *address) {
     return is_among(address, runners);
 }
 
+bool sgs_may_be_forced(const void *address) {
+    static uintptr_t glue_start, glue_end;
+    const char *text = glue_end ? NULL : sgs_option("glue", 0);
+    if (text && !sgs_is_loading && !sgs_is_runners(address)) {
+        const uintptr_t base = sgs_library_base(sgs_option("library", 0));
+        glue_start = base + sgs_next_number(&text);
+        glue_end = base + sgs_next_number(&text);
+    }
+    return !sgs_is_runners(address) && (uintptr_t)address - glue_start >= glue_end - glue_start;
+}
+
 void sgs_note_reached(const sgs_block *block) {
     if (!sgs_is_runners(block->address)) {
         reached[reached_count++] = block;

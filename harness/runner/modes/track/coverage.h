@@ -7,6 +7,8 @@
 /* Before any target is loaded: what is in memory by then is the runner's, and not counted. */
 void sgs_coverage_open(void);
 bool sgs_is_runners(const void *address);
+/* It is neither that, nor in the entry that sigscope has linked to the target. */
+bool sgs_may_be_forced(const void *address);
 
 void sgs_note_reached(const sgs_block *block);
 /* Of the target, and in no block that was noted. */

@@ -44,7 +44,7 @@ bool sgs_is_selection(const sgs_instruction *instruction) {
     return (category == ZYDIS_CATEGORY_CMOV || category == ZYDIS_CATEGORY_SETCC ||
             chooses_by_carry(instruction) || bits_left_by(instruction) ||
             sgs_selects_lanes(instruction)) &&
-           !sgs_is_runners(instruction->address);
+           sgs_may_be_forced(instruction->address);
 }
 
 static sgs_selection plan_bit(const sgs_instruction *instruction) {

@@ -3,6 +3,7 @@
 #include "detours.h"
 #include "follow.h"
 #include "machine.h"
+#include "private_calls.h"
 #include "served.h"
 #include "shadow.h"
 #include "threads.h"
@@ -66,25 +67,6 @@ static const struct {
     {SYS_exit_group, 1},
 };
 
-/* Whether nothing outside the process would know of it, so that a detour may make it. */
-static bool is_private(uint64_t number) {
-    static const int PRIVATE[] = {SYS_getpid,        SYS_gettid,
-                                  SYS_getuid,        SYS_geteuid,
-                                  SYS_getgid,        SYS_getegid,
-                                  SYS_clock_gettime, SYS_clock_getres,
-                                  SYS_gettimeofday,  SYS_getrusage,
-                                  SYS_times,         SYS_sysinfo,
-                                  SYS_uname,         SYS_sched_getaffinity,
-                                  SYS_mlock,         SYS_munlock,
-                                  SYS_mprotect,      SYS_munmap,
-                                  SYS_madvise,       SYS_rt_sigprocmask};
-    bool is_listed = false;
-    for (size_t i = 0; i < sizeof PRIVATE / sizeof *PRIVATE; i++) {
-        is_listed |= (uint64_t)PRIVATE[i] == number;
-    }
-    return is_listed || (number == SYS_mmap && SGS_TARGET(R10) & MAP_ANONYMOUS);
-}
-
 static bool writes_a_secret(uint64_t number) {
     const struct iovec *parts =
         (const struct iovec *)SGS_TARGET(RSI); /* NOLINT(performance-no-int-to-ptr) */
@@ -108,7 +90,7 @@ void sgs_follower_system_call(void) {
     if (sgs_serve_thread_call()) {
         return;
     }
-    if (!is_private(number)) {
+    if (sgs_is_detour() && !sgs_keep_call_private()) {
         sgs_end_if_detour();
     }
     size_t i = 0;

@@ -138,7 +138,7 @@ static inline void replay(const sgs_block *block, const uint64_t *record) {
 static void judge_side_of_detour(const sgs_block *block, const uint8_t *next) {
     memo *known = memo_of(block);
     bool *is_judged = &known->is_side_judged[next != block->end];
-    if (!*is_judged && !sgs_never_ran(block) && !sgs_is_runners(block->last) &&
+    if (!*is_judged && !sgs_never_ran(block) && sgs_may_be_forced(block->last) &&
         !sgs_has_led_to(block, next)) {
         sgs_note_untaken_side((uintptr_t)block->last);
     }
@@ -161,10 +161,10 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
     if (sgs_is_replaying) {
         replay(block, record);
     }
-    if (sgs_is_steered && known->aim && !sgs_is_runners(block->last)) {
+    if (sgs_is_steered && known->aim && sgs_may_be_forced(block->last)) {
         sgs_note_side((uintptr_t)block->last, sgs_calls->depth, SGS_JUMP, SGS_NOT_KNOWN,
                       1U << (next != block->end));
-    } else if (sgs_is_steered && block->ends_in_jump && !sgs_is_runners(block->last)) {
+    } else if (sgs_is_steered && block->ends_in_jump && sgs_may_be_forced(block->last)) {
         sgs_note_switch(block, record, next);
     }
     sgs_is_steered = false;

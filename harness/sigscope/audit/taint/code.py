@@ -1,5 +1,6 @@
 """Sets of a target's instructions, which mean the same in each process that loads it."""
 
+import re
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -58,6 +59,12 @@ class CodeSet:
     def __len__(self) -> int:
         """In bytes."""
         return sum(marks.count(1) for marks in self._marks.values())
+
+    def __iter__(self) -> Iterator[Stretch]:
+        """Those that touch are joined."""
+        for (path, origin), marks in self._marks.items():
+            for run in re.finditer(rb"\x01+", marks):
+                yield Stretch(path, origin + run.start(), origin + run.end())
 
     def bytes_in(self, stretch: Stretch) -> int:
         region, start, end = _place(stretch)

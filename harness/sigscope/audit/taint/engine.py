@@ -9,7 +9,7 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import other_apis
+from sigscope.audit.other_apis import caller_of_placeless, other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
 from sigscope.audit.taint.back_ends import find_back_ends
@@ -103,6 +103,8 @@ def _study_back_ends(
                 follower = study.with_own_coverage() if setting.is_aside else study
                 lead = chosen.lead if chosen else None
                 follower.follow(setting, search(setting, share), share, lead)
+                if setting.policy is not policy:
+                    study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control
@@ -146,7 +148,7 @@ def _explain(
         scene = next(iter(scenes.values()))
         policy, is_explained = scene.setting.policy, number < _MOST_EXPLAINED_SCENES
         origins = origins_of(scene, scenes) if is_explained else {}
-        can_trace = scene.setting.platform is NATIVE and not scene.is_forced
+        can_trace = scene.setting.platform is NATIVE and not scene.is_in_copy
         # Trace compares instructions, and none shows what is left in an output.
         in_call = {
             key: each
@@ -160,6 +162,7 @@ def _explain(
             token, options.words, artifact.plan.options, options.run, options.search
         )
         for finding in findings:
-            if (key := (finding.kind, finding.place)) in scenes:
+            is_its_api = finding.place or finding.stack == caller_of_placeless(policy)
+            if (key := (finding.kind, finding.place)) in scenes and is_its_api:
                 finding.origins, finding.witness = origins.get(key, []), witnesses.get(key)
                 finding.replay = command

@@ -90,7 +90,7 @@ def origins_of(scene: Scene, places: Collection[Place]) -> dict[Place, list[str]
     sources = _sources_of(scene, places)
     # A counter that earlier trials have raised may be what leads there.
     is_cheap = scene.instructions * len(scene.history) <= _MOST_HISTORY_INSTRUCTIONS
-    if not sources and is_cheap and not scene.is_forced:
+    if not sources and is_cheap and not scene.is_in_copy:
         scene = replace(scene, trials=scene.history)
         sources = _sources_of(scene, places)
     direct = _places_in(_tracked(scene, forgets_freed=1)) if scene.frees_secret else places

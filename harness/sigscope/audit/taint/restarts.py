@@ -13,27 +13,36 @@ FAILED = "the rare paths of its set-up and its first call, as it could not be st
 _OVERHEAD = 200_000
 
 
-def _as_first(outcome: Outcome) -> Trial:
-    return replace(outcome.trial.only(0), restarts=True, limit=patience_for(outcome.instructions))
+def _as_first(outcome: Outcome, *, loads_keys: bool) -> Trial:
+    limit = patience_for(outcome.instructions)
+    return replace(outcome.trial.only(0), restarts=True, loads_keys=loads_keys, limit=limit)
 
 
-def exploring(first: Outcome) -> Trial:
-    return replace(_as_first(first), explores=True)
-
-
-def others(
-    outcomes: Sequence[Outcome], events: Sequence[Event], work: float
-) -> Iterator[tuple[int, Trial]]:
-    """No length or alignment is forced, so odd inputs are tried as first calls too.
-
-    Each comes with the place of its outcome.
-    """
-    for restart in (each for each in named(events, "restarted")[:1] if each["changes"]):
+def batches(
+    outcomes: Sequence[Outcome], events: Sequence[Event], work: float, *, is_scheme: bool
+) -> Iterator[list[tuple[int, Trial]]]:
+    """Each trial comes with the place of its outcome. `events` must grow as each batch is run."""
+    for loads_keys in (False, True):
+        before = len(named(events, "restarted"))
+        yield [(0, replace(_as_first(outcomes[0], loads_keys=loads_keys), explores=True))]
+        if not (restarted := named(events, "restarted")[before:]):
+            return
+        # No length or alignment is forced, so odd inputs are tried as first calls too.
+        odd, left = [], work * restarted[0]["is_special"]
         for place, outcome in enumerate(outcomes):
-            cost = restart["instructions"] + outcome.instructions + _OVERHEAD
-            if outcome.trial.family not in ("usual", "sequence") and work > 0:
-                yield place, _as_first(outcome)
-                work -= cost
+            if outcome.trial.family not in ("usual", "sequence") and left > 0:
+                odd.append((place, _as_first(outcome, loads_keys=loads_keys)))
+                left -= restarted[0]["instructions"] + outcome.instructions + _OVERHEAD
+        yield odd
+        if not (is_scheme and restarted[0]["leaves_state"]):
+            return
+
+
+def words_for(trial: Trial) -> str | None:
+    """For the case of a finding that no forced side led to."""
+    if trial.loads_keys:
+        return "in a process that has made no key itself"
+    return "in the first call of a process" if trial.restarts else None
 
 
 def have_failed(trials: Sequence[Trial], events: Sequence[Event]) -> bool:

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from sigscope.audit import bounds
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import through
+from sigscope.audit.other_apis import name_api, through
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
 from sigscope.audit.taint import detours, kept_state, restarts, sights
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
 from sigscope.audit.taint.search import SHORTEST_WAIT, Lead, Searched, described
 from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
+from sigscope.audit.taint.twins import Twins
 from sigscope.audit.trials import Trial
 from sigscope.builders.locations import finding_at, locate
 from sigscope.model.results.audit import Finding, Frame
@@ -24,7 +26,10 @@ from sigscope.platforms.platform import Event, named
 _EXPLORING_SHARE = 0.025
 _SHORTER_WAIT = 4
 _IN_PREPARATION = "in set-up or `prepare`, which may then leave a secret that is not marked"
-_IN_FIRST_CALL = "in the first call of a process"
+_IN_CONSTRUCTOR = (
+    "a constructor declassifies a value, or branches on a secret, and taint cannot force its rare "
+    "paths. Do that work in `setup`, or on first use."
+)
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,8 @@ class Scene:
     """Whether its process left one on the heap."""
 
     @property
-    def is_forced(self) -> bool:
-        return self.trials[-1].explores
+    def is_in_copy(self) -> bool:
+        return self.trials[-1].is_in_copy
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,16 @@ def _outcomes(
         explored = detours.exploring(outcomes, share * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
         if restarting and outcomes:
-            yield from run([_Step(restarts.exploring(outcomes[0]), steps[-1].lead)])
-            firsts = restarts.others(outcomes, tracker.events, share * work)
-            yield from run([_Step(trial, sent[place].lead) for place, trial in firsts])
+            is_scheme = bool(setting.policy.artifact.interface.namespace)
+            for batch in restarts.batches(
+                outcomes, tracker.events, share * work, is_scheme=is_scheme
+            ):
+                yield from run(
+                    [
+                        _Step(trial, steps[-1].lead if trial.explores else sent[place].lead)
+                        for place, trial in batch
+                    ]
+                )
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
 
@@ -107,6 +119,7 @@ class Study:
     tracked: int = 0
     instructions: int = 0
     lengths: set[int] = field(default_factory=set)
+    twins: Twins = field(default_factory=Twins)
     apis: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     unexamined: detours.Unexamined = field(default_factory=detours.Unexamined)
@@ -128,6 +141,12 @@ class Study:
         """It adds to the findings and gaps of this one, but not to its code or its counts."""
         return replace(self, reached=CodeSet(), unreached=set())
 
+    def add_code(self, aside: "Study", own_binary: Path, its_binary: Path) -> None:
+        """That of another API."""
+        self.twins.meet(own_binary)
+        self.reached.add(self.twins.moved(its_binary, aside.reached))
+        self.unreached.update(self.twins.moved(its_binary, aside.unreached))
+
     def take_over(self, other: "Study") -> None:
         """What a study that gets no row has left unexamined, or taken on trust."""
         self.gaps += other.gaps
@@ -148,7 +167,8 @@ class Study:
         is_scheme = bool(setting.policy.artifact.interface.namespace)
         for family, text in searched.mishaps:
             if is_scheme and family in ("length", "content"):
-                self.evidence.blind_spots.append(f"{text}. `sigscope check` may say why.")
+                words = through(setting.policy, text)
+                self.evidence.blind_spots.append(f"{words}. `sigscope check` may say why.")
             else:
                 self.gaps.append(f"inputs that it does not take: {text}")
         # A replay runs the earlier ones too, since they may leave a secret in static memory.
@@ -235,19 +255,22 @@ class Study:
                     last = replace(sent[at].trial, calls=event["call"] + 1)
                     earlier = [each.trial for each in sent[:at] if not each.trial.is_in_copy]
                     history, shown = [*earlier, last], [last] if apart else [*earlier, last]
-                    if last.explores:
-                        shown = [replace(last, explores=False, restarts=False), last]
-                    elif last.restarts:
-                        history = shown = [replace(last, restarts=False)]
-                        finding.case = finding.case or _IN_FIRST_CALL
+                    if last.is_in_copy:
+                        shown = [
+                            replace(last, explores=False, restarts=False, loads_keys=False),
+                            last,
+                        ]
+                    finding.case = finding.case or restarts.words_for(last)
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     where = (event["stack"][0], bool(event["prepares"]))
                     scene = Scene(setting, sent[at].lead, shown, history, cost, *where, frees)
-                    finding.case = through(setting.policy, finding.case)
+                    name_api(setting.policy, finding)
                     self._add(finding, scene)
                     if not byte_at(tracker.space, scene.address):
                         self.runtime_callers.update(["", *(each.place for each in finding.stack)])
         self._read_last_words(events[:end], tracker.space)
+        if work and named(events, "constructor_decides"):
+            self.evidence.blind_spots.append(_IN_CONSTRUCTOR)
         if restarts.have_failed([each.trial for each in sent], events):
             self.gaps.append(restarts.FAILED)
         artifact = setting.policy.artifact
@@ -259,9 +282,9 @@ class Study:
         return events[:end]
 
     def _add(self, finding: Finding, scene: Scene) -> None:
-        (self.forced_sightings if scene.is_forced else self.evidence.sightings).append(finding)
+        (self.forced_sightings if finding.forced else self.evidence.sightings).append(finding)
         key = (finding.kind, finding.place)
-        if self.scenes.setdefault(key, scene).is_forced and not scene.is_forced:
+        if self.scenes.setdefault(key, scene).is_in_copy and not scene.is_in_copy:
             self.scenes[key] = scene
 
     def _count(self, outcome: Outcome) -> None:

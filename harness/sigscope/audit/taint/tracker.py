@@ -11,6 +11,7 @@ from sigscope.audit.probes import followed_probe, prepare
 from sigscope.audit.taint.code import Stretch, stretches_of
 from sigscope.audit.taint.features import Hiding, disguise_arguments
 from sigscope.audit.trials import NO_MORE_TRIALS, Trial
+from sigscope.builders.elf import glue_addresses
 from sigscope.builders.locations import finding_at
 from sigscope.model.case import Case
 from sigscope.platforms.address_space import AddressSpace
@@ -57,7 +58,7 @@ class Setting:
 
     @property
     def is_aside(self) -> bool:
-        """Then its code and its inputs are in no figure of the report."""
+        """Then its code is counted apart, and its inputs not at all."""
         return self.searches_preparation or bool(self.policy.artifact.plan.options.other_api)
 
     @property
@@ -81,7 +82,9 @@ class Setting:
         return self.policy.artifact.may_keep_state and not self.searches_preparation
 
     def tracker_probe(self, *, tracks: bool, **arguments: object) -> Probe:
+        glue = glue_addresses(self.policy.artifact.path)
         arguments |= {
+            "glue": f"{glue.start},{glue.stop}",
             "following": self.following,
             "for_rounds": self.for_rounds,
             "varies": list(self.varying),

@@ -97,7 +97,16 @@ def grouped_findings(rows: Iterable[Audit], *, known: bool = False) -> list[Seen
     groups: dict[tuple[object, ...], SeenFinding] = {}
     for row in rows:
         for finding in row.known if known else row.findings:
-            placeless = None if finding.place else (row.target, row.op, finding.detail)
+            placeless = (
+                None
+                if finding.place
+                else (
+                    row.target,
+                    row.op,
+                    finding.detail,
+                    *(each.function for each in finding.stack),
+                )
+            )
             # A line that has a rule is shown once for each caller that the rule does not cover.
             caller = finding.callers[0] if finding.uncovered_by_rule else None
             key = (finding.kind, finding.place, placeless, caller)

@@ -27,7 +27,7 @@ class Repair(Enum):
 
     NONE = "exact"
     FLAGS = "flags"
-    """Any input may reach the carry, and the other flags that it writes."""
+    """Any input may reach the carry, and any that bears on them the other flags that it writes."""
     MIXED = "mixed"
     """Any input may reach any bit of any output."""
     COARSE = "coarse"
@@ -101,10 +101,15 @@ class Lifter:
         if any(cell in flags for cell in outputs):
             outputs += self._language.cells_of("CY")
         outputs += thumb.unlisted_flags(self._language, instruction.mnemonic)
+        # Thumb's P-code reads the carry for each `ands`, and follows it where it bears on a result.
+        passing = flags if self._core.instruction_set == "thumb" else []
+        operands = effects.inputs - {effects.before(cell).shadow for cell in passing}
         for cell in outputs:
             if cell.name == "Q":  # It stays set, which P-code forgets.
                 effects.taint(cell, effects.before(cell).shadow)
-            if repair != Repair.FLAGS or cell.size == 1:
+            if repair == Repair.FLAGS and cell.name in ("NG", "ZR"):
+                effects.taint(cell, effects.graph.union(sorted(operands)))
+            elif repair != Repair.FLAGS or cell.size == 1:
                 effects.taint(cell, cause)
 
     def _effects(self, instruction: Decoded) -> Effects:
