@@ -114,6 +114,8 @@ def test_a_baseline_knows_a_secret_in_an_output_for_one_api_alone(tmp_path):
         1,
         ["through its detached-ctx API"],
     )
+    assert row.findings[0].replay != row.known[0].replay
+    assert row.findings[0].origins == ["the secret key"]
 
 
 def test_a_branch_of_the_entry_is_not_forced(tmp_path):

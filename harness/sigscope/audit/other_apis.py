@@ -49,12 +49,9 @@ def through(policy: Policy, words: str | None) -> str | None:
     return ", ".join(filter(None, [f"through its {other.name} API", words]))
 
 
-def caller_of_placeless(policy: Policy) -> list[Frame]:
-    """A finding with no place has this stack, which tells it from those of other APIs."""
-    plan = policy.artifact.plan
-    return [Frame(function=plan.binding.functions[1])] if plan.options.other_api else []
-
-
 def name_api(policy: Policy, finding: Finding) -> None:
+    """One with no place gets a stack, which tells it from those of other APIs."""
+    plan = policy.artifact.plan
     finding.case = through(policy, finding.case)
-    finding.stack = finding.stack if finding.place else caller_of_placeless(policy)
+    if plan.options.other_api and not finding.place:
+        finding.stack = [Frame(function=plan.binding.functions[1])]

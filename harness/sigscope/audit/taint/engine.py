@@ -9,7 +9,7 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import caller_of_placeless, other_apis
+from sigscope.audit.other_apis import other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
 from sigscope.audit.taint.back_ends import find_back_ends
@@ -18,7 +18,7 @@ from sigscope.audit.taint.memcheck_alone import memcheck_alone
 from sigscope.audit.taint.origins import Place, origins_of
 from sigscope.audit.taint.search import LONGEST_MESSAGE, search
 from sigscope.audit.taint.second_opinion import heap_errors, second_opinion
-from sigscope.audit.taint.study import Scene, Study
+from sigscope.audit.taint.study import Scene, Study, scene_key
 from sigscope.audit.taint.tracker import Setting
 from sigscope.audit.taint.witnesses import witnesses_of
 from sigscope.builders.artifact import Artifact
@@ -141,7 +141,7 @@ def _explain(
     """Gives each its origins, its witness and its command."""
     groups: dict[tuple[int, int, str], dict[Place, Scene]] = defaultdict(dict)
     for finding in findings:
-        if scene := study.scenes.get((finding.kind, finding.place)):
+        if scene := study.scenes.get(scene_key(finding)):
             run = (scene.setting.number, scene.lead, repr(scene.trials[-1]))
             groups[run][finding.kind, finding.place] = scene
     for number, ((case, lead, _), scenes) in enumerate(groups.items()):
@@ -162,7 +162,7 @@ def _explain(
             token, options.words, artifact.plan.options, options.run, options.search
         )
         for finding in findings:
-            is_its_api = finding.place or finding.stack == caller_of_placeless(policy)
-            if (key := (finding.kind, finding.place)) in scenes and is_its_api:
+            key = (finding.kind, finding.place)
+            if key in scenes and scenes[key] is study.scenes.get(scene_key(finding)):
                 finding.origins, finding.witness = origins.get(key, []), witnesses.get(key)
                 finding.replay = command

@@ -61,6 +61,10 @@ class _Step:
     is_spare: bool = False
 
 
+def scene_key(finding: Finding) -> tuple[str, str]:
+    return finding.kind, next((each.place for each in (finding, *finding.stack) if each.place), "")
+
+
 def _run_guarded(setting: Setting, trials: Sequence[Trial], guards: bounds.Guards) -> None:
     with Tracker(setting, tracks=False, guarded_buffer=guards) as tracker:
         list(tracker.run(trials))
@@ -108,7 +112,7 @@ def _outcomes(
 class Study:
     evidence: Evidence
     scenes: dict[tuple[str, str], Scene] = field(default_factory=dict)
-    """By the kind and the place of a finding."""
+    """By scene_key()."""
     reached: CodeSet = field(default_factory=CodeSet)
     unreached: set[Stretch] = field(default_factory=set)
     forced: dict[str, Frame] = field(default_factory=dict)
@@ -283,7 +287,7 @@ class Study:
 
     def _add(self, finding: Finding, scene: Scene) -> None:
         (self.forced_sightings if finding.forced else self.evidence.sightings).append(finding)
-        key = (finding.kind, finding.place)
+        key = scene_key(finding)
         if self.scenes.setdefault(key, scene).is_in_copy and not scene.is_in_copy:
             self.scenes[key] = scene
 
