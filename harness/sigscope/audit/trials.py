@@ -47,6 +47,10 @@ class Trial:
         """Then its process is left as it was."""
         return self.explores or self.restarts
 
+    def plain(self) -> Self:
+        """The same call, made in the process itself."""
+        return replace(self, explores=False, restarts=False, loads_keys=False)
+
     def only(self, call: int) -> Self:
         return replace(self, seed=self.seed + call, calls=1)
 

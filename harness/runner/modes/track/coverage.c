@@ -21,6 +21,7 @@ typedef struct {
 static range segments[MAX_SEGMENTS];
 static size_t segment_count, runners;
 
+static uintptr_t glue_start, glue_end;
 static range *ranges;
 static const sgs_block **reached;
 static size_t reached_count, reported_count;
@@ -57,14 +58,14 @@ bool sgs_is_runners(const void *address) {
     return is_among(address, runners);
 }
 
+void sgs_locate_glue(void) {
+    const char *text = sgs_option("glue", 0);
+    const uintptr_t base = sgs_library_base(sgs_option("library", 0));
+    glue_start = base + sgs_next_number(&text);
+    glue_end = base + sgs_next_number(&text);
+}
+
 bool sgs_may_be_forced(const void *address) {
-    static uintptr_t glue_start, glue_end;
-    const char *text = glue_end ? NULL : sgs_option("glue", 0);
-    if (text && !sgs_is_loading && !sgs_is_runners(address)) {
-        const uintptr_t base = sgs_library_base(sgs_option("library", 0));
-        glue_start = base + sgs_next_number(&text);
-        glue_end = base + sgs_next_number(&text);
-    }
     return !sgs_is_runners(address) && (uintptr_t)address - glue_start >= glue_end - glue_start;
 }
 

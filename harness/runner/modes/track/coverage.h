@@ -7,7 +7,9 @@
 /* Before any target is loaded: what is in memory by then is the runner's, and not counted. */
 void sgs_coverage_open(void);
 bool sgs_is_runners(const void *address);
-/* It is neither that, nor in the entry that sigscope has linked to the target. */
+/* Before the set-up, since later the loader would free a message that is on the target's heap. */
+void sgs_locate_glue(void);
+/* It is neither the runner's, nor in the entry that sigscope has linked to the target. */
 bool sgs_may_be_forced(const void *address);
 
 void sgs_note_reached(const sgs_block *block);

@@ -41,6 +41,9 @@ void sgs_tracker_open(bool tracks) {
 
 const sgs_target *sgs_tracker_load(size_t index) {
     const sgs_target *target = sgs_follow_opening(index);
+    if (index == 0) {
+        sgs_locate_glue();
+    }
     had_threads_when_loaded = sgs_has_other_threads();
     loaded_objects = sgs_count_objects();
     sgs_heap_pin();

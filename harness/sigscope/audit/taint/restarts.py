@@ -20,18 +20,18 @@ def _as_first(outcome: Outcome, *, loads_keys: bool) -> Trial:
 
 def batches(
     outcomes: Sequence[Outcome], events: Sequence[Event], work: float, *, is_scheme: bool
-) -> Iterator[list[tuple[int, Trial]]]:
-    """Each trial comes with the place of its outcome. `events` must grow as each batch is run."""
+) -> Iterator[list[Trial]]:
+    """`events` must grow as each batch is run."""
     for loads_keys in (False, True):
         before = len(named(events, "restarted"))
-        yield [(0, replace(_as_first(outcomes[0], loads_keys=loads_keys), explores=True))]
+        yield [replace(_as_first(outcomes[0], loads_keys=loads_keys), explores=True)]
         if not (restarted := named(events, "restarted")[before:]):
             return
         # No length or alignment is forced, so odd inputs are tried as first calls too.
         odd, left = [], work * restarted[0]["is_special"]
-        for place, outcome in enumerate(outcomes):
+        for outcome in outcomes:
             if outcome.trial.family not in ("usual", "sequence") and left > 0:
-                odd.append((place, _as_first(outcome, loads_keys=loads_keys)))
+                odd.append(_as_first(outcome, loads_keys=loads_keys))
                 left -= restarted[0]["instructions"] + outcome.instructions + _OVERHEAD
         yield odd
         if not (is_scheme and restarted[0]["leaves_state"]):

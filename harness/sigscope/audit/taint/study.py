@@ -95,15 +95,9 @@ def _outcomes(
         yield from run([_Step(each, steps[-1].lead) for each in explored])
         if restarting and outcomes:
             is_scheme = bool(setting.policy.artifact.interface.namespace)
-            for batch in restarts.batches(
-                outcomes, tracker.events, share * work, is_scheme=is_scheme
-            ):
-                yield from run(
-                    [
-                        _Step(trial, steps[-1].lead if trial.explores else sent[place].lead)
-                        for place, trial in batch
-                    ]
-                )
+            batches = restarts.batches(outcomes, tracker.events, share * work, is_scheme=is_scheme)
+            for batch in batches:
+                yield from run([_Step(trial, steps[-1].lead) for trial in batch])
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
 
@@ -260,10 +254,7 @@ class Study:
                     earlier = [each.trial for each in sent[:at] if not each.trial.is_in_copy]
                     history, shown = [*earlier, last], [last] if apart else [*earlier, last]
                     if last.is_in_copy:
-                        shown = [
-                            replace(last, explores=False, restarts=False, loads_keys=False),
-                            last,
-                        ]
+                        shown = [last.plain(), last]
                     finding.case = finding.case or restarts.words_for(last)
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     where = (event["stack"][0], bool(event["prepares"]))
