@@ -52,7 +52,16 @@ def test_a_rare_leak_in_another_api_is_found_and_replayed(where, tmp_path):
 
 @pytest.mark.parametrize("manifest", ["", 'api = "detached-ctx"'])
 def test_contexts_are_tried_where_the_manifest_gives_none(manifest, tmp_path):
-    conditions = ("== 0 && n", "> 128", "== 77", "> 255")
+    conditions = (
+        "== 0 && n",
+        "> 128",
+        "== 77",
+        "> 255",
+        "% 136 == 134",
+        "&& n == 32",
+        "&& !n",
+        "== 0 && !ctx",
+    )
     body = "".join(
         f"if (ctx_size {each}) {LEAK.replace('[0]', f'[{n}]')}\n"
         for n, each in enumerate(conditions)
@@ -71,13 +80,41 @@ def test_residue_searches_after_each_api(tmp_path):
 @pytest.mark.parametrize(
     ("body", "manifest", "gap"),
     [
-        (LEAK, 'api = "attached"', "its detached-ctx API, which `api` in its manifest leaves out"),
-        ("return -1;", "", "its detached-ctx API, which fails: see `sigscope check`"),
+        (
+            LEAK,
+            'api = "attached"',
+            "crypto_sign_signature_ctx, which `api` in its manifest leaves out",
+        ),
+        (
+            "return -1;",
+            "",
+            "crypto_sign_signature_ctx, which does not build, or fails on the usual message",
+        ),
     ],
 )
 def test_a_pass_names_the_api_that_it_did_not_audit(body, manifest, gap, tmp_path):
     row = rows_of(signer(tmp_path, body, manifest), "taint", "--search", 0)["sign"]
     assert (row.verdict, gap in row.coverage.gaps) == ("pass", True)
+
+
+def test_contexts_do_not_depend_on_the_lengths_of_messages(tmp_path):
+    signer(tmp_path, f"if (ctx_size) {LEAK}", "[audit]\nmessage_lengths = [32, 32]")
+    assert found(rows_of(tmp_path)["sign"]) == planted(tmp_path / "sign.c")
+
+
+def test_a_signer_with_no_prototype_is_tried_in_each_shape(tmp_path):
+    source = signer(tmp_path, LEAK) / "sign.c"
+    source.write_text(source.read_text().replace("signature_ctx", "signature"))
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
+
+
+def test_a_pass_names_a_signer_that_fits_no_api(tmp_path):
+    prototype = "int crypto_sign_signature(int mode)"
+    for name, ending in (("api.h", ";"), ("sign.c", " { return mode; }")):
+        file = (signer(tmp_path, "") if name == "api.h" else tmp_path) / name
+        file.write_text(file.read_text() + prototype + ending)
+    row = rows_of(tmp_path, "taint", "--search", 0)["sign"]
+    assert "crypto_sign_signature, which fits no API" in row.coverage.gaps
 
 
 def test_an_api_that_refuses_a_context_must_leave_no_secret(tmp_path):

@@ -196,6 +196,27 @@ def test_signing_is_tried_in_a_process_that_made_no_key(where, tmp_path):
     assert row.findings[0].case == "in a process that has made no key itself"
 
 
+def test_a_process_that_made_no_key_goes_on_signing(tmp_path):
+    body = """static volatile int uses;
+        if (!picked && uses++ == 9) sink = table[sk[0]]; /* LEAK: address */
+        if (!picked && uses > 1 && n > 3 && is_rare(m)) sink = table[sk[1]]; /* LEAK: address */"""
+    row = rows_of(signer(tmp_path, "picked = 1;", body))["sign"]
+    assert found(row) == planted(tmp_path / "sign.c")
+
+
+def test_such_a_process_has_no_thread_specific_value_and_may_be_refused(tmp_path):
+    made = "pthread_setspecific(slot, &slot);"
+    source = (
+        signer(tmp_path, made, "if (!pthread_getspecific(slot)) prctl(PR_SET_DUMPABLE, 1);")
+        / "sign.c"
+    )
+    start = """#include <pthread.h>\n#include <sys/prctl.h>\nstatic pthread_key_t slot;
+        __attribute__((constructor)) static void load(void) { pthread_key_create(&slot, 0); }"""
+    source.write_text(start + source.read_text())
+    rows = audit_with("taint", tmp_path, "--search", 0.002)
+    assert any("makes system call" in (row.reason or "") for row in rows if row.op == "sign")
+
+
 def test_a_constructor_whose_paths_cannot_be_forced_is_no_pass(tmp_path):
     source = """__attribute__((constructor)) static void load(void) { draws_a_rare_id(); }
         void plain(const uint8_t *secret, const uint8_t *input) { sink = *secret; }"""

@@ -12,11 +12,13 @@ typedef struct {
     uint64_t shift;  /* of those in `shifted` from a page, up to 32. With 0, each has another */
     sgs_buffers shifted;
     sgs_buffers stretched;
+    sgs_buffers cut; /* by `cut_bytes` */
+    uint64_t cut_bytes;
     sgs_buffers given; /* inputs whose bytes follow the request */
     uint64_t is_checked, wants_comparisons;
     uint64_t explores;   /* its one call is made only to look behind the branches on its path */
-    uint64_t restarts;   /* its one call is the first after a new set-up, in a copy */
-    uint64_t loads_keys; /* and the steps that lead up to it ran before that set-up */
+    uint64_t restarts;   /* its calls are the first after a new set-up, in a copy */
+    uint64_t loads_keys; /* and the steps that lead up to them ran before that set-up */
     uint64_t limit;      /* on the instructions of one call, unless 0 */
 } sgs_trial;
 

@@ -19,15 +19,14 @@ typedef SGS_LENGTH length;
 #define SGS_CONTEXT_ARGUMENTS
 #endif
 
-#ifdef SGS_USUAL_MESSAGE_BYTES
-/* For an audit, whose search then tries contexts as it tries messages. The usual message gets an
- * empty one, and one of 256 bytes is too long. */
-SGS_GLUE static inline length context_bytes_for(length mlen) {
-    const length more = mlen < SGS_USUAL_MESSAGE_BYTES ? mlen : mlen - SGS_USUAL_MESSAGE_BYTES;
-    return more <= 256 ? more : more % 256;
-}
-#define SGS_SIGNING_CONTEXT m, context_bytes_for(mlen),
+#ifdef SGS_CONTEXT_ROOM
+/* In an audit, signing gets a buffer, and its context is as long as a trial has cut from that.
+ * Callers pass an empty one either way. */
+#define SGS_GIVEN_CONTEXT , const uint8_t *given, length uncut
+#define SGS_SIGNING_CONTEXT                                                                        \
+    uncut == SGS_CONTEXT_ROOM &&mlen % 2 ? NULL : given, SGS_CONTEXT_ROOM - uncut,
 #else
+#define SGS_GIVEN_CONTEXT
 #define SGS_SIGNING_CONTEXT SGS_CONTEXT_ARGUMENTS
 #endif
 
@@ -45,7 +44,7 @@ int own_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
              SGS_CONTEXT_PARAMETERS const uint8_t *pk) SGS_LINKED_AS(SGS_FUNCTION_2);
 
 SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
-                                    const uint8_t *sk) {
+                                    const uint8_t *sk SGS_GIVEN_CONTEXT) {
     return own_sign(sm, smlen, m, mlen, SGS_SIGNING_CONTEXT sk);
 }
 
@@ -97,7 +96,7 @@ SGS_GLUE __attribute__((noinline)) static void attach(uint8_t *sm, length *smlen
 }
 
 SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
-                                    const uint8_t *sk) {
+                                    const uint8_t *sk SGS_GIVEN_CONTEXT) {
     /* A detached API need not let its buffers overlap. */
     if (overlap(sm, SGS_SIG_BYTES, m, mlen)) {
         m = memmove(sm + SGS_SIG_BYTES, m, mlen);

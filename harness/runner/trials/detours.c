@@ -506,6 +506,10 @@ void sgs_end_if_copy(void) {
     }
 }
 
+bool sgs_is_refusable(void) {
+    return !sgs_is_detour_or_scout() && !(is_copy && sgs_prepares_state);
+}
+
 bool sgs_is_copy(void) {
     return is_copy;
 }

@@ -75,7 +75,8 @@ void sgs_note_untaken_side(uintptr_t instruction);
 /* When a call has returned. A detour that does not say so was cut short. */
 void sgs_note_return(void);
 
-/* Then its calls are not refused: it just ends. */
+/* Else it just ends at what it cannot follow: no input leads there, or a second set-up does. */
+bool sgs_is_refusable(void);
 bool sgs_is_copy(void);
 bool sgs_is_detour(void);
 /* Then the shadow marks no secrets. */

@@ -3,6 +3,7 @@
 #include "copies.h"
 #include "detours.h"
 #include "exploring.h"
+#include "findings.h"
 #include "runner.h"
 #include "steps.h"
 #include "tracker.h"
@@ -36,17 +37,27 @@ static bool is_worth_calling(void) {
     return is_unlike_later_calls || (sgs_is_detour() && sgs_snapshot_differs(rewound));
 }
 
+static void note_more_to_come(void) {
+    if (sgs_is_detour()) {
+        sgs_note_unfinished();
+    }
+}
+
 static void go_on(sgs_round *round, const sgs_trial *trial) {
-    if (!has_started) {
+    const bool is_starting = !has_started;
+    if (is_starting) {
         has_started = true;
         sgs_set_up_again(round, set_up_limit);
-        if (sgs_is_detour()) {
-            sgs_note_unfinished();
-        }
+        note_more_to_come();
         lead_up(round, trial);
     }
     if (is_worth_calling()) {
         sgs_make_last_step(round, trial, 0, &(sgs_tally){0, 0});
+        /* No other trial has met the later calls of such a process. */
+        if (is_starting && trial->loads_keys) {
+            note_more_to_come();
+            sgs_make_last_step(round, trial, 1, &(sgs_tally){0, 0});
+        }
     } else {
         sgs_note_return();
         sgs_end_if_detour();
@@ -74,6 +85,9 @@ void sgs_restart(sgs_round *round, const sgs_trial *trial) {
     sgs_emit("\"event\":\"restarted\",\"instructions\":%" PRIu64
              ",\"is_special\":%d,\"leaves_state\":%d",
              instructions, is_unlike_later_calls, leaves_state);
+    for (sgs_call_number = 1; sgs_call_number < trial->calls; sgs_call_number++) {
+        sgs_make_last_step(round, trial, sgs_call_number, &(sgs_tally){0, 0});
+    }
     if (trial->explores) {
         const size_t kept = sgs_tracker_kept_secrets(round);
         sgs_usually_kept = kept > kept_before ? kept - kept_before : 0;

@@ -9,8 +9,8 @@
 #include "trial.h"
 
 void sgs_restart_open(const sgs_snapshot *as_loaded, uint64_t set_up_instructions);
-/* Makes the trial's call the first, and explores all its steps if the trial says so. The event
- * "restarted" follows that call, with the `instructions` of the set-up, whether what leads up
+/* Makes the trial's calls the first, and explores all its steps if the trial says so. The event
+ * "restarted" follows the first, with the `instructions` of the set-up, whether what leads up
  * to the call `leaves_state` for it, and whether it `is_special`, as it may be unlike later calls.
  * There is none if the target could not start again. */
 void sgs_restart(sgs_round *round, const sgs_trial *trial);

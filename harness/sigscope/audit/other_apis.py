@@ -14,31 +14,41 @@ from sigscope.platforms.platform import Load, Probe, observe
 
 @dataclass
 class OtherApis:
-    policies: list[Policy]
+    working: list[tuple[Policy, Case]]
     gaps: list[str]
+
+
+def _working(policy: Policy, case: Case, api: OtherApi) -> tuple[Policy, Case] | None:
+    artifact = policy.artifact
+    try:
+        other = build(artifact.target, replace(artifact.plan.options, other_api=api))
+        case = replace(case, operations=other.interface.operations[: len(case.operations)])
+        observe(platform_of(other), Probe("once"), [Load(other, case)], policy.options.run.limits)
+    except SigscopeError:
+        return None
+    return replace(policy, artifact=other), case
 
 
 def other_apis(policy: Policy, case: Case) -> OtherApis:
     """Those that make the case's call in another way. `api` in a manifest picks one alone."""
-    artifact, found = policy.artifact, OtherApis([], [])
-    plan, own = artifact.plan, artifact.plan.binding.api
-    if artifact.interface.key not in case.operation.inputs:
+    plan, found = policy.artifact.plan, OtherApis([], [])
+    binding, own = plan.binding, plan.binding.api
+    if not own.shim or binding.interface.key not in case.operation.inputs:
         return found
-    names = list(dict.fromkeys(each.api.name for each in plan.binding.signers))
-    names = [each for each in names if each != own.name]
-    if plan.recipe.api and names:
-        found.gaps.append(f"its {' or '.join(names)} API, which `api` in its manifest leaves out")
-        names = []
-    # Its own is called again, with contexts.
-    for name in names + [own.name] * (own.takes_context and not plan.recipe.context):
-        options = replace(plan.options, other_api=OtherApi(name, case.message_bytes))
-        try:
-            other, limits = build(artifact.target, options), policy.options.run.limits
-            observe(platform_of(other), Probe("once"), [Load(other, case)], limits)
-        except SigscopeError:
-            found.gaps.append(f"its {name} API, which fails: see `sigscope check`")
+    shapes: dict[str, list[OtherApi]] = {}
+    for each in binding.signers:
+        shapes.setdefault(each.function, []).append(OtherApi(each.api.name, each.function))
+    found.gaps += (f"{each}, which fits no API" for each in binding.misfits)
+    if plan.recipe.api:
+        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in shapes)
+        shapes = {}
+    if own.takes_context and not plan.recipe.context:  # It is called again, with contexts.
+        shapes[binding.functions[1]] = [OtherApi(own.name, binding.functions[1])]
+    for function, apis in shapes.items():
+        if working := next(filter(None, (_working(policy, case, each) for each in apis)), None):
+            found.working.append(working)
         else:
-            found.policies.append(replace(policy, artifact=other))
+            found.gaps.append(f"{function}, which does not build, or fails on the usual message")
     return found
 
 

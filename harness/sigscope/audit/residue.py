@@ -43,8 +43,8 @@ class ResidueEngine(Engine):
             reported.update(found)
             yield replace(evidence, findings=of_case(policy, case, found.values()))
         # Another API's frames would only move what is left on the stack.
-        for other in other_apis(policy, cases[0]).policies:
-            evidence, found = _examined(platform, cases[0], other, cases)
+        for other, case in other_apis(policy, cases[0]).working:
+            evidence, found = _examined(platform, case, other, cases)
             new = [found[key] for key in found if key not in reported]
             for finding in new:
                 name_api(other, finding)

@@ -9,10 +9,10 @@ from sigscope.model.case import Case
 from sigscope.model.interface import MESSAGE, Interface
 from sigscope.platforms import wire
 
-_REQUEST = struct.Struct("=14Q")
+_REQUEST = struct.Struct("=16Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
-Family = Literal["usual", "length", "content", "alignment", "sequence"]
+Family = Literal["usual", "length", "content", "context", "long context", "alignment", "sequence"]
 """What sets a trial apart from ordinary use, which a target might not take."""
 
 
@@ -31,6 +31,8 @@ class Trial:
     """The buffers that do not start at a page."""
     shift: int = 0
     """Their distance from it, up to 32. With 0, each has another."""
+    context_bytes: int = 0
+    """If the build lets them vary: see harness/runner/entry/signature.c."""
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -59,7 +61,9 @@ class Trial:
         head = _REQUEST.pack(
             *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.shift),
             wire.set_of(interface, self.shifted),
-            *(wire.set_of(interface, names) for names in (messages(interface), self.given)),
+            wire.set_of(interface, messages(interface)),
+            *(wire.set_of(interface, contexts(interface)), self.context_bytes),
+            wire.set_of(interface, self.given),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.restarts),
             *(self.loads_keys, self.limit),
         )
@@ -73,6 +77,13 @@ def usual_trial(case: Case, run: int = 0) -> Trial:
 def messages(interface: Interface) -> list[str]:
     """The buffers that may have any length."""
     return [name for name, buffer in interface.buffers.items() if buffer.size == (MESSAGE,)]
+
+
+def contexts(interface: Interface) -> list[str]:
+    """The buffer that a trial cuts a context from, if there is one."""
+    return [
+        name for name, each in interface.buffers.items() if name == interface.context and each.fill
+    ]
 
 
 def open_inputs(interface: Interface, case: Case) -> list[str]:

@@ -10,7 +10,7 @@ from sigscope.builders.options import OtherApi
 from sigscope.builders.symbols import linker_names
 from sigscope.model import interfaces
 from sigscope.model.errors import suggestion
-from sigscope.model.interface import Api, Interface
+from sigscope.model.interface import Api, Interface, length_of, reads
 from sigscope.model.interfaces import function, kernel
 from sigscope.targets.recipe import Recipe
 
@@ -20,6 +20,10 @@ Defined = frozenset[str] | None
 STATIC_ALIAS = "sigscope_static_"
 """Before the name of a function that had to be exposed."""
 
+CONTEXT_ROOM = 512
+"""Twice the longest context of an audit, so that what is left of the buffer holds it."""
+
+_SIGNER = re.compile(r"crypto_sign(_signature)?(_ctx)?$")
 _NARROW_LENGTH = re.compile(
     r"(?:^|,)\s*(unsigned(?:\s+int)?|int|u?int32_t)\s*\*\s*(?:\w*len\w*\s*)?(?:,|$)"
 )
@@ -45,8 +49,9 @@ class Binding:
     """The name of every API that the code has, this one first."""
     signers: tuple[Signer, ...] = ()
     """Every other API that can sign, whether or not it can verify."""
-    usual_message_bytes: int | None = None
-    """As in OtherApi, if this is one whose context varies."""
+    misfits: tuple[str, ...] = ()
+    """Functions with a signer's name that fit no API."""
+    varies_context: bool = False
 
 
 def _candidates(header: Header, name: str, defined: Defined) -> Iterator[tuple[str, int | None]]:
@@ -201,25 +206,33 @@ def _length_type(parameters: str) -> str:
 def _signers(
     interface: Interface, header: Header, defined: Defined, own: Sequence[str]
 ) -> Iterator[Signer]:
-    seen = {*own}
+    """A function with no prototype comes in each shape that it may have."""
     for api in interface.other_apis:
-        found = _functions(header, replace(api, functions=api.functions[:2]), defined, named=False)
-        if found and api.shim and found[-1] not in seen:
-            seen.add(found[-1])
+        found = _functions(header, replace(api, functions=api.functions[:2]), defined, named=True)
+        if found and api.shim and found[-1] not in own:
             yield Signer(api, found[-1], _length_type(",".join(header.parameters(found[-1]) or ())))
 
 
 def signing_through(other: OtherApi, binding: Binding, context: str) -> Binding:
     """The signer stands in for a verifier, which is never called and may not exist."""
     own = Signer(binding.api, binding.functions[1], binding.length_type)
-    signer = next(each for each in (own, *binding.signers) if each.api.name == other.name)
-    varies = signer.api.takes_context and not context
+    signer = next(
+        each for each in (own, *binding.signers) if OtherApi(each.api.name, each.function) == other
+    )
+    interface, varies = binding.interface, signer.api.takes_context and not context
+    if varies and (name := interface.context):
+        keygen, sign, verify = interface.operations
+        sign = replace(sign, arguments=(*sign.arguments, reads(name), length_of(name)))
+        room = replace(interface.buffers[name], size=(CONTEXT_ROOM,), fill="drawn")
+        buffers = {**interface.buffers, name: room}
+        interface = replace(interface, operations=(keygen, sign, verify), buffers=buffers)
     return replace(
         binding,
+        interface=interface,
         api=signer.api,
         functions=(binding.functions[0], signer.function, signer.function),
         length_type=signer.length_type,
-        usual_message_bytes=other.usual_message_bytes if varies else None,
+        varies_context=varies,
     )
 
 
@@ -252,6 +265,8 @@ def bind(
             "parameters to `unsigned long long *` or `size_t *`, in the header and the code."
         )
     exported = dict.fromkeys([api.name, *_other_apis(interface, header, defined, functions)])
+    signers = tuple(_signers(interface, header, defined, functions))
+    fitting = {*functions, *(each.function for each in signers)}
     if bare_api:
         interface = replace(interface, operations=api.operations or interface.operations)
         api = replace(api, shim=None, frame_bytes=0)
@@ -263,5 +278,6 @@ def bind(
         length_type="size_t" if interface.name == function.NAME else _length_type(declared),
         setup=_set_up_function(recipe, header, defined),
         exported=tuple(exported),
-        signers=tuple(_signers(interface, header, defined, functions)),
+        signers=signers,
+        misfits=tuple(sorted(filter(_SIGNER.search, (defined or frozenset()) - fitting))),
     )

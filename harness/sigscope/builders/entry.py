@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sigscope.builders.api import Binding
+from sigscope.builders.api import CONTEXT_ROOM, Binding
 from sigscope.model.interface import Argument, Interface, Operation, Sizes
 from sigscope.model.interfaces import function
 
@@ -54,8 +54,8 @@ def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     if api.takes_context:
         escaped = "".join(f"\\{byte:03o}" for byte in context.encode())
         yield f'#define SGS_CONTEXT "{escaped}"'
-    if binding.usual_message_bytes is not None:
-        yield f"#define SGS_USUAL_MESSAGE_BYTES {binding.usual_message_bytes}"
+    if binding.varies_context:
+        yield f"#define SGS_CONTEXT_ROOM {CONTEXT_ROOM}"
     yield f'#include "{api.shim}"'
 
 

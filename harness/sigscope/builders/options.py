@@ -23,8 +23,8 @@ class OtherApi:
     """One to sign through in an audit, in place of the first. Such a build cannot verify."""
 
     name: str
-    usual_message_bytes: int
-    """If the manifest gives no context, any other message has one: see runner/entry/signature.c."""
+    function: str
+    """The linker's name of its signer."""
 
 
 @dataclass(frozen=True)

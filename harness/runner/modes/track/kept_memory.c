@@ -8,7 +8,9 @@
 #include "tracker.h"
 #include "unowned.h"
 
+#include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -62,7 +64,19 @@ static int reset_thread_locals(struct dl_phdr_info *object, size_t size, void *o
     return 0;
 }
 
+static void *specific_values[PTHREAD_KEYS_MAX];
+
+void sgs_note_thread_locals(void) {
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+        specific_values[key] = pthread_getspecific(key);
+    }
+}
+
 void sgs_reset_thread_locals(void) {
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+        pthread_setspecific(key,
+                            specific_values[key]); /* glibc refuses a key that is not in use. */
+    }
     dl_iterate_phdr(reset_thread_locals, &(size_t){0});
 }
 

@@ -9,8 +9,9 @@
 void sgs_kept_memory_open(void);
 /* The program and its libraries. */
 size_t sgs_count_objects(void);
-/* Gives the targets' thread-local data its first values. It may have had no memory at their load.
- */
+/* The second gives the targets' thread-local data its first values, as it may have had no memory at
+ * their load. Each key of POSIX threads gets the value that the first noted. */
+void sgs_note_thread_locals(void);
 void sgs_reset_thread_locals(void);
 
 /* A finding, if one of the first `count` arguments of a system call is secret. The first three are

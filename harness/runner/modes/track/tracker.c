@@ -47,6 +47,7 @@ const sgs_target *sgs_tracker_load(size_t index) {
     had_threads_when_loaded = sgs_has_other_threads();
     loaded_objects = sgs_count_objects();
     sgs_heap_pin();
+    sgs_note_thread_locals();
     return target;
 }
 
@@ -220,7 +221,7 @@ void sgs_follower_wrote(const void *bytes, size_t size) {
 }
 
 void sgs_refuse(const char *why) {
-    if (!sgs_is_copy()) {
+    if (sgs_is_refusable()) {
         sgs_report_objects();
         sgs_emit("\"event\":\"refused\",\"why\":\"%s\",\"stack\":[%s]", why,
                  sgs_stack_text((uintptr_t)sgs_machine->next));

@@ -343,7 +343,7 @@ static inline void track(uint32_t address, uint32_t size) {
 }
 
 static __attribute__((noinline, noreturn)) void refuse_runaway(uint32_t address) {
-    if (!sgs_is_copy()) {
+    if (sgs_is_refusable()) {
         sgs_emit("\"event\":\"refused\",\"why\":\"does not return\",\"stack\":[%s]",
                  sgs_stack_text(reported(address)));
     }

@@ -87,7 +87,7 @@ def _study_back_ends(
     if work and settings[0].prepares_a_state:
         settings.append(replace(settings[0], searches_preparation=True))
     others = other_apis(policy, cases[0])
-    settings += [replace(settings[0], policy=each) for each in others.policies]
+    settings += [replace(settings[0], policy=each, case=case) for each, case in others.working]
     studies[0].gaps += [*back_ends.gaps, *others.gaps]
     studies[0].leaves_back_ends = back_ends.leaves_others
     for number, (hiding, name) in enumerate(back_ends.names.items()):

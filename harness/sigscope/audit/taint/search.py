@@ -13,7 +13,7 @@ from sigscope.audit.taint import magic
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
-from sigscope.audit.trials import Family, Trial, messages, open_inputs, usual_trial
+from sigscope.audit.trials import Family, Trial, contexts, messages, open_inputs, usual_trial
 from sigscope.platforms.faults import TargetFault
 
 LONGEST_MESSAGE = 70_000
@@ -21,6 +21,7 @@ LONG_MESSAGE = 1021
 # Round the block sizes of SHA-2, SHAKE and vectors. The first two are tried whatever they cost.
 _LENGTHS = (LONG_MESSAGE, 0, 1, 136, 64, 168, 15, 128, 256, 55, 135, 167, 200, 4099, 66_000)
 _FEWEST_LENGTHS = 2
+_LONGEST_CONTEXT, _SHORT_CONTEXT = 255, 20
 _EVEN_SHIFTS = (32, 16, 8, 4, 2)
 # Between the two lengths whose comparisons show what a length is compared with.
 _LENGTH_STEP = 5
@@ -85,6 +86,8 @@ def described(trial: Trial) -> str:
     if trial.family == "alignment":
         is_odd = trial.shift not in _EVEN_SHIFTS
         return "buffers at odd addresses" if is_odd else f"buffers aligned to {trial.shift} bytes"
+    if trial.context_bytes:
+        return f"a context of {trial.context_bytes} bytes and a message of {trial.length:,}"
     chosen = "chosen bytes as " if trial.given else ""
     return (
         f"{chosen}an input of {trial.length:,} bytes"
@@ -265,6 +268,39 @@ class _Search:
                     sorted(filter(self._takes, set(magic.lengths(*pair))))[:_MOST_MAGIC_LENGTHS]
                 )
 
+    def _with_context(self, size: int, length: int | None = None) -> Trial:
+        family: Family = "context" if size <= _LONGEST_CONTEXT else "long context"
+        return replace(self._fresh(family, length), context_bytes=size)
+
+    def _try_contexts(self) -> None:
+        """The first few are tried whatever they cost. It stops at one that crashes the target."""
+        sizes = (_SHORT_CONTEXT, _SHORT_CONTEXT + _LENGTH_STEP)
+        pair = self._run(
+            *(replace(self._with_context(each), wants_comparisons=True) for each in sizes)
+        )
+        if len(pair) < 2:
+            return
+        as_lengths = (
+            replace(each, trial=replace(each.trial, length=each.trial.context_bytes))
+            for each in pair
+        )
+        compared = sorted(
+            {each for each in magic.lengths(*as_lengths) if 0 < each < _LONGEST_CONTEXT}
+        )
+        trials = [
+            self._with_context(each) for each in (_LONGEST_CONTEXT, *compared[:_MOST_MAGIC_LENGTHS])
+        ]
+        trials += (
+            self._with_context(_LONGEST_CONTEXT, each)
+            for each in (0, LONG_MESSAGE)
+            if self._takes(each)
+        )
+        if len(self._run(*trials)) == len(trials):
+            self._run(self._with_context(_LONGEST_CONTEXT + 1))
+            for size in range(1, _LONGEST_CONTEXT):
+                if not (self._affords_odd_input() and self._run(self._with_context(size))):
+                    return
+
     def _fresh_seeds(self) -> Iterator[list[Trial]]:
         left = int(_MOST_SEEDS * self._setting.policy.options.search)
         while left and self._affords(_SEEDS_SHARE):
@@ -314,6 +350,8 @@ class _Search:
             self._try_filled_with(byte)
         self._try_magic_values()
         self._try_lengths(_LENGTHS)
+        if contexts(self._interface):
+            self._try_contexts()
         for length in (self._setting.case.message_bytes, LONG_MESSAGE):
             self._try_magic_lengths(length)
         # A 32-bit core may test the end of a 64-bit range only for lengths past its start.

@@ -94,9 +94,9 @@ def _outcomes(
         explored = detours.exploring(outcomes, share * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
         if restarting and outcomes:
-            is_scheme = bool(setting.policy.artifact.interface.namespace)
-            batches = restarts.batches(outcomes, tracker.events, share * work, is_scheme=is_scheme)
-            for batch in batches:
+            for batch in restarts.batches(
+                setting.policy.artifact, outcomes, tracker.events, share * work
+            ):
                 yield from run([_Step(trial, steps[-1].lead) for trial in batch])
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
@@ -140,7 +140,9 @@ class Study:
         return replace(self, reached=CodeSet(), unreached=set())
 
     def add_code(self, aside: "Study", own_binary: Path, its_binary: Path) -> None:
-        """That of another API."""
+        """That of another API, whose counts went on from those of this study."""
+        self.searched, self.tracked = aside.searched, aside.tracked
+        self.instructions = aside.instructions
         self.twins.meet(own_binary)
         self.reached.add(self.twins.moved(its_binary, aside.reached))
         self.unreached.update(self.twins.moved(its_binary, aside.unreached))
@@ -164,11 +166,11 @@ class Study:
         # A scheme must take any message or ciphertext. A function's author may know better.
         is_scheme = bool(setting.policy.artifact.interface.namespace)
         for family, text in searched.mishaps:
-            if is_scheme and family in ("length", "content"):
+            if is_scheme and family in ("length", "content", "context"):
                 words = through(setting.policy, text)
                 self.evidence.blind_spots.append(f"{words}. `sigscope check` may say why.")
             else:
-                self.gaps.append(f"inputs that it does not take: {text}")
+                self.gaps.append(f"inputs that it does not take: {through(setting.policy, text)}")
         # A replay runs the earlier ones too, since they may leave a secret in static memory.
         leads = {
             number: lead
@@ -266,8 +268,7 @@ class Study:
         self._read_last_words(events[:end], tracker.space)
         if work and named(events, "constructor_decides"):
             self.evidence.blind_spots.append(_IN_CONSTRUCTOR)
-        if restarts.have_failed([each.trial for each in sent], events):
-            self.gaps.append(restarts.FAILED)
+        self.gaps += restarts.gaps([each.trial for each in sent], events)
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
         # A scheme's key has one size on every path.

@@ -58,7 +58,7 @@ class Setting:
 
     @property
     def is_aside(self) -> bool:
-        """Then its code is counted apart, and its inputs not at all."""
+        """Then its code and its inputs are counted apart."""
         return self.searches_preparation or bool(self.policy.artifact.plan.options.other_api)
 
     @property

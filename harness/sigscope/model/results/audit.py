@@ -99,7 +99,7 @@ class AuditCoverage(Stored):
     message_bytes: tuple[int, int] | None = None
     """The shortest and the longest."""
     apis: list[str] = []
-    """Those of a scheme that were tracked, if more than one. The inputs are of the first."""
+    """Those of a scheme that were tracked, if more than one."""
     reached_bytes: int
     unreached_bytes: int
     """Of the code that the reached code could jump to or call."""
