@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sigscope.audit.policy import Policy
 from sigscope.builders.artifact import build
 from sigscope.builders.options import OtherApi
+from sigscope.builders.prototypes import parameter_count
 from sigscope.model.case import Case
 from sigscope.model.errors import SigscopeError
 from sigscope.model.results.audit import Finding, Frame
@@ -22,6 +23,9 @@ def _working(policy: Policy, case: Case, api: OtherApi) -> tuple[Policy, Case] |
     artifact = policy.artifact
     try:
         other = build(artifact.target, replace(artifact.plan.options, other_api=api))
+        wanted = other.plan.binding.api.functions[1].parameters
+        if parameter_count(api.function, other.code_paths) not in (None, wanted):
+            return None
         case = replace(case, operations=other.interface.operations[: len(case.operations)])
         observe(platform_of(other), Probe("once"), [Load(other, case)], policy.options.run.limits)
     except SigscopeError:

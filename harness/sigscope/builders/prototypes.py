@@ -3,10 +3,10 @@
 A call with the wrong arguments may well return, and its figures and verdict would mean nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from elftools.elf.elffile import ELFFile
 
@@ -14,6 +14,8 @@ from sigscope.builders.debug_info import origin_of, parameters_of
 from sigscope.builders.header import ApiError
 from sigscope.builders.locations import function_symbols
 from sigscope.model.interface import Argument, Operation
+
+Used = TypeVar("Used")
 
 _ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
 _POINTERS = ("pointer_type", "reference_type", "array_type")
@@ -110,10 +112,8 @@ def _hold_to(function: Any, operation: Operation) -> Operation:
     return replace(operation, arguments=declared + operation.arguments[len(declared) :])
 
 
-def require_matching(
-    operation: Operation, symbol: str, binaries: Sequence[Path], word_bytes: int
-) -> Operation:
-    """The operation, with 64-bit numbers where a 32-bit core must be given them."""
+def _described(symbol: str, binaries: Sequence[Path], use: Callable[[Any], Used]) -> Used | None:
+    """`use` gets the function's entry, while its file is open."""
     for binary in binaries:
         symbols = function_symbols(binary)
         addresses = {each.address for each in symbols if each.name == symbol}
@@ -125,7 +125,20 @@ def require_matching(
             units = (unit.get_top_DIE() for unit in elf.get_dwarf_info().iter_CUs())
             for die in (die for unit in units if _is_c(unit) for die in unit.iter_children()):
                 if die.tag == "DW_TAG_subprogram" and _is_at(die, addresses, names):
-                    return _hold_to(origin_of(die), operation)
+                    return use(origin_of(die))
+    return None
+
+
+def parameter_count(symbol: str, binaries: Sequence[Path]) -> int | None:
+    return _described(symbol, binaries, lambda function: len(parameters_of(function)))
+
+
+def require_matching(
+    operation: Operation, symbol: str, binaries: Sequence[Path], word_bytes: int
+) -> Operation:
+    """The operation, with 64-bit numbers where a 32-bit core must be given them."""
+    if held := _described(symbol, binaries, lambda function: _hold_to(function, operation)):
+        return held
     for position, argument in enumerate(operation.arguments, 1):
         if not _fits(argument, word_bytes):
             raise ApiError(
