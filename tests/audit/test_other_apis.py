@@ -77,24 +77,28 @@ def test_residue_searches_after_each_api(tmp_path):
     assert finding.case == "through its detached-ctx API"
 
 
-@pytest.mark.parametrize(
-    ("body", "manifest", "gap"),
-    [
-        (
-            LEAK,
-            'api = "attached"',
-            "crypto_sign_signature_ctx, which `api` in its manifest leaves out",
-        ),
-        (
-            "return -1;",
-            "",
-            "crypto_sign_signature_ctx, which does not build, or fails on the usual message",
-        ),
-    ],
-)
-def test_a_pass_names_the_api_that_it_did_not_audit(body, manifest, gap, tmp_path):
-    row = rows_of(signer(tmp_path, body, manifest), "taint", "--search", 0)["sign"]
+def test_a_pass_names_the_api_that_the_manifest_leaves_out(tmp_path):
+    row = rows_of(signer(tmp_path, LEAK, 'api = "attached"'), "taint", "--search", 0)["sign"]
+    gap = "crypto_sign_signature_ctx, which `api` in its manifest leaves out"
     assert (row.verdict, gap in row.coverage.gaps) == ("pass", True)
+
+
+@pytest.mark.parametrize("engine", ["taint", "residue"])
+def test_a_signer_that_fails_on_the_usual_message_is_no_pass(engine, tmp_path):
+    signer(tmp_path, f"if (n != 64) return -1;\n{LEAK}")
+    row = rows_of(tmp_path, engine, "--search", 0)["sign"]
+    assert (row.verdict, "fails on a message of 32 bytes" in row.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize("home", ["sign.h", "names.h", "sign.c"])
+def test_a_signer_that_a_macro_renames_outside_the_api_header_is_audited(home, tmp_path):
+    source = signer(tmp_path, LEAK) / "sign.c"
+    macro = "#define crypto_sign_signature_ctx toy_ref_signature\n"
+    if home != source.name:
+        (tmp_path / home).write_text(macro)
+        macro = f'#include "{home}"\n'
+    source.write_text(macro + source.read_text())
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
 
 
 def test_contexts_do_not_depend_on_the_lengths_of_messages(tmp_path):
@@ -102,19 +106,19 @@ def test_contexts_do_not_depend_on_the_lengths_of_messages(tmp_path):
     assert found(rows_of(tmp_path)["sign"]) == planted(tmp_path / "sign.c")
 
 
-def test_a_signer_with_no_prototype_is_tried_in_each_shape(tmp_path):
+def test_a_signer_with_no_prototype_has_the_shape_of_its_definition(tmp_path):
     source = signer(tmp_path, LEAK) / "sign.c"
     source.write_text(source.read_text().replace("signature_ctx", "signature"))
     assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
 
 
-def test_a_pass_names_a_signer_that_fits_no_api(tmp_path):
+def test_a_signer_that_fits_no_api_is_no_pass(tmp_path):
     prototype = "int crypto_sign_signature(int mode)"
     for name, ending in (("api.h", ";"), ("sign.c", " { return mode; }")):
         file = (signer(tmp_path, "") if name == "api.h" else tmp_path) / name
         file.write_text(file.read_text() + prototype + ending)
     row = rows_of(tmp_path, "taint", "--search", 0)["sign"]
-    assert "crypto_sign_signature, which fits no API" in row.coverage.gaps
+    assert (row.verdict, row.reason[:33]) == ("inconclusive", "crypto_sign_signature fits no API")
 
 
 def test_an_api_that_refuses_a_context_must_leave_no_secret(tmp_path):

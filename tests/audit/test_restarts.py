@@ -89,9 +89,8 @@ def test_rare_paths_of_set_up_and_of_a_first_call_are_followed(where, tmp_path):
     target(tmp_path, PRELUDE + ONCE, SET_UPS)
     rows = by_function(audit_with("taint", tmp_path, *where, "--search", 0.002))
     assert set().union(*map(found, rows.values())) == planted(tmp_path / "f.c")
-    clean = {name: row.coverage.gaps for name, row in rows.items() if row.verdict == "pass"}
-    assert set(clean) == {"failed", "mended", "lazy_and_clean"}
-    assert not any("started again" in gap for gaps in clean.values() for gap in gaps)
+    clean = {name for name, row in rows.items() if row.verdict == "pass"}
+    assert clean == {"failed", "mended", "lazy_and_clean"}
     [finding] = rows["kept"].findings
     assert "kept since set-up" in finding.origins[0]
     token = finding.replay.rpartition(" ")[2]
@@ -151,10 +150,13 @@ def test_a_restart_undoes_threads_and_the_heap_and_goes_past_private_system_call
     assert set().union(*map(found, rows)) == planted(tmp_path / "f.c")
 
 
-def test_a_pass_says_so_if_it_could_not_start_again(tmp_path):
+def test_code_that_cannot_start_again_is_no_pass_until_its_library_loads_early(tmp_path):
     target(tmp_path, PRELUDE + HOSTED, {"plain": "opens"})
     [row] = audit_with("taint", tmp_path, "--search", 0.002)
-    assert any("could not be started again" in each for each in row.coverage.gaps)
+    assert (row.verdict, row.reason[:26]) == ("inconclusive", "it cannot be started again")
+    early = "__attribute__((constructor)) static void open_early(void) { opens(); }"
+    (tmp_path / "f.c").write_text(PRELUDE + HOSTED + early)
+    assert audit_with("taint", tmp_path, "--search", 0.002)[0].verdict == "pass"
 
 
 def signer(folder, in_keygen="", in_signing=""):

@@ -68,7 +68,9 @@ void sgs_round_prepare(sgs_round *round, size_t step, uint64_t seed) {
     sgs_round_fill(round, next->fills, seed);
     sgs_round_damage(round, next, seed);
     for (size_t i = 0; i < round->target->buffer_count; i++) {
-        if (sgs_among(next->resizes, i)) {
+        /* A step that has failed may have left any length. */
+        if (sgs_among(next->resizes, i) ||
+            round->buffers[i].size > round->target->buffers[i].capacity) {
             round->buffers[i].size = 0;
         }
     }
@@ -116,7 +118,7 @@ static const char *fault_of(const sgs_round *round) {
 
 bool sgs_round_check(const sgs_round *round) {
     sgs_convention_require();
-    const char *fault = fault_of(round);
+    const char *fault = round->step->may_fail ? NULL : fault_of(round);
     if (fault) {
         sgs_emit("\"event\":\"invalid\",\"target\":%zu,\"operation\":%u,\"seed\":%" PRIu64
                  ",\"fault\":\"%s\",\"status\":%d",

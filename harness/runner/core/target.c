@@ -28,6 +28,7 @@ static void read_buffer(sgs_buffer_plan *plan, const char **text) {
 static void read_step(sgs_step *step, const char **text) {
     step->operation = (unsigned)sgs_next_number(text);
     step->is_measured = sgs_next_number(text);
+    step->may_fail = sgs_next_number(text);
     step->fills = sgs_next_number(text);
     step->reads = sgs_next_number(text);
     step->borrows = sgs_next_number(text);

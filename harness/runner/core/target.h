@@ -31,6 +31,7 @@ typedef enum { SGS_INTACT, SGS_FLIP_A_BIT, SGS_REPLACE } sgs_damage;
 typedef struct {
     unsigned operation;
     bool is_measured;
+    bool may_fail;     /* in any way. Before the last step, it is one of the prelude */
     sgs_buffers fills; /* by the runner, just before the call */
     sgs_buffers reads, writes;
     sgs_buffers borrows; /* of `reads`: no arguments, but a preparation may point it to them */

@@ -19,17 +19,6 @@ typedef SGS_LENGTH length;
 #define SGS_CONTEXT_ARGUMENTS
 #endif
 
-#ifdef SGS_CONTEXT_ROOM
-/* In an audit, signing gets a buffer, and its context is as long as a trial has cut from that.
- * Callers pass an empty one either way. */
-#define SGS_GIVEN_CONTEXT , const uint8_t *given, length uncut
-#define SGS_SIGNING_CONTEXT                                                                        \
-    uncut == SGS_CONTEXT_ROOM &&mlen % 2 ? NULL : given, SGS_CONTEXT_ROOM - uncut,
-#else
-#define SGS_GIVEN_CONTEXT
-#define SGS_SIGNING_CONTEXT SGS_CONTEXT_ARGUMENTS
-#endif
-
 int own_keypair(uint8_t *pk, uint8_t *sk) SGS_LINKED_AS(SGS_FUNCTION_0);
 int own_sign(uint8_t *out, length *out_bytes, const uint8_t *m, length mlen,
              SGS_CONTEXT_PARAMETERS const uint8_t *sk) SGS_LINKED_AS(SGS_FUNCTION_1);
@@ -44,8 +33,8 @@ int own_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
              SGS_CONTEXT_PARAMETERS const uint8_t *pk) SGS_LINKED_AS(SGS_FUNCTION_2);
 
 SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
-                                    const uint8_t *sk SGS_GIVEN_CONTEXT) {
-    return own_sign(sm, smlen, m, mlen, SGS_SIGNING_CONTEXT sk);
+                                    const uint8_t *sk) {
+    return own_sign(sm, smlen, m, mlen, SGS_CONTEXT_ARGUMENTS sk);
 }
 
 SGS_EXPORT int sigscope_crypto_sign_open(uint8_t *m, length *mlen, const uint8_t *sm, length smlen,
@@ -96,13 +85,13 @@ SGS_GLUE __attribute__((noinline)) static void attach(uint8_t *sm, length *smlen
 }
 
 SGS_EXPORT int sigscope_crypto_sign(uint8_t *sm, length *smlen, const uint8_t *m, length mlen,
-                                    const uint8_t *sk SGS_GIVEN_CONTEXT) {
+                                    const uint8_t *sk) {
     /* A detached API need not let its buffers overlap. */
     if (overlap(sm, SGS_SIG_BYTES, m, mlen)) {
         m = memmove(sm + SGS_SIG_BYTES, m, mlen);
     }
     *smlen = SGS_SIG_BYTES; /* Some APIs read the buffer's size here. */
-    int status = own_sign(sm, smlen, m, mlen, SGS_SIGNING_CONTEXT sk);
+    int status = own_sign(sm, smlen, m, mlen, SGS_CONTEXT_ARGUMENTS sk);
     if (status == 0) {
         attach(sm, smlen, m, mlen);
     }

@@ -17,7 +17,7 @@ bool sgs_has_opened_code(void);
 /* Whether this detour's try opened code in the next call, or sides within it are yet to be forced.
  */
 bool sgs_needs_next_call(void);
-/* Until its next call returns, this detour counts as cut short. */
+/* Until its next call returns, a detour counts as cut short. */
 void sgs_note_unfinished(void);
 
 #endif

@@ -550,5 +550,7 @@ bool sgs_needs_next_call(void) {
 }
 
 void sgs_note_unfinished(void) {
-    detour->is_unfinished = true;
+    if (detour) {
+        detour->is_unfinished = true;
+    }
 }

@@ -9,6 +9,7 @@
 #include "compared.h"
 #include "exploring.h"
 #include "findings.h"
+#include "kept_state.h"
 #include "random.h"
 #include "restart.h"
 #include "runner.h"
@@ -25,7 +26,7 @@ static bool searches_preparation;
 
 static void call_again(sgs_round *round, const sgs_trial *trial) {
     if (searches_preparation) {
-        sgs_lead_up(round, trial, &(sgs_tally){0, 0});
+        sgs_lead_up(round, trial, SGS_LEADING_STEPS, &(sgs_tally){0, 0});
     }
     sgs_make_last_step(round, trial, 0, &(sgs_tally){0, 0});
 }
@@ -36,7 +37,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
     sgs_set_margins(round, false);
     sgs_trial_start(round, trial);
     sgs_set_margins(round, true);
-    if (!trial->restarts && !sgs_lead_up(round, trial, &sum)) {
+    if (!trial->restarts && !sgs_lead_up(round, trial, SGS_LEADING_STEPS, &sum)) {
         return false;
     }
     const uint64_t leading_up = sum.instructions;
@@ -59,6 +60,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         }
     }
     sgs_check_margins();
+    sgs_report_if_secret_is_kept(round);
     if (trial->wants_comparisons) {
         sgs_report_comparisons();
     }
@@ -85,6 +87,9 @@ void sgs_run_mode(void) {
         sgs_tracker_set_up(control);
     }
     const sgs_target *target = sgs_tracker_load(0);
+    /* Then the search seeks its paths too. */
+    sgs_audits_leading_steps |=
+        target->step_count > 1 && target->steps[sgs_last_step(target) - 1].may_fail;
     if (sgs_decisions) {
         sgs_emit("\"event\":\"constructor_decides\"");
     }

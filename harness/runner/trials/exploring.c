@@ -134,6 +134,7 @@ static void force_sides(const sgs_round *round) {
     const size_t kept_before = sgs_tracker_kept_secrets(round) + sgs_usually_kept;
     sgs_is_stepping = true;
     call();
+    sgs_report_if_secret_is_kept(round);
     bool goes_on =
         sgs_has_opened_code() && (sgs_state_has_changed(before, false) || sgs_needs_next_call() ||
                                   sgs_tracker_kept_secrets(round) > kept_before);

@@ -150,3 +150,11 @@ void sgs_weigh_kept_secrets(const sgs_round *round) {
         sgs_emit("\"event\":\"kept\",\"secret_bytes\":%zu", sgs_tracker_kept_secrets(round));
     }
 }
+
+void sgs_report_if_secret_is_kept(const sgs_round *round) {
+    static bool is_reported;
+    if (!is_reported && sgs_option("seeks_kept_secret", 0) && sgs_tracker_kept_secrets(round)) {
+        is_reported = true;
+        sgs_emit("\"event\":\"keeps_secret\"");
+    }
+}

@@ -27,5 +27,7 @@ bool sgs_each_new_rare_counter(void (*visit)(uint8_t *bytes, size_t size));
 /* After each audited call. Each argument `weigh` has the number of one, from 1, that the event
  * "kept" is to follow. */
 void sgs_weigh_kept_secrets(const sgs_round *round);
+/* With the option `seeks_kept_secret`: the event "keeps_secret", once. */
+void sgs_report_if_secret_is_kept(const sgs_round *round);
 
 #endif

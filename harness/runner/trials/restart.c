@@ -27,9 +27,8 @@ static void rewind_target(void) {
 }
 
 static void lead_up(sgs_round *round, const sgs_trial *trial) {
-    if (!trial->loads_keys) {
-        sgs_lead_up(round, trial, &(sgs_tally){0, 0});
-    }
+    sgs_lead_up(round, trial, trial->loads_keys ? SGS_PRELUDE : SGS_LEADING_STEPS,
+                &(sgs_tally){0, 0});
 }
 
 /* A first call that changes nothing is like any other, unless it is led up to in another way. */
@@ -37,25 +36,19 @@ static bool is_worth_calling(void) {
     return is_unlike_later_calls || (sgs_is_detour() && sgs_snapshot_differs(rewound));
 }
 
-static void note_more_to_come(void) {
-    if (sgs_is_detour()) {
-        sgs_note_unfinished();
-    }
-}
-
 static void go_on(sgs_round *round, const sgs_trial *trial) {
     const bool is_starting = !has_started;
     if (is_starting) {
         has_started = true;
         sgs_set_up_again(round, set_up_limit);
-        note_more_to_come();
+        sgs_note_unfinished();
         lead_up(round, trial);
     }
     if (is_worth_calling()) {
         sgs_make_last_step(round, trial, 0, &(sgs_tally){0, 0});
         /* No other trial has met the later calls of such a process. */
         if (is_starting && trial->loads_keys) {
-            note_more_to_come();
+            sgs_note_unfinished();
             sgs_make_last_step(round, trial, 1, &(sgs_tally){0, 0});
         }
     } else {
@@ -69,7 +62,7 @@ void sgs_restart(sgs_round *round, const sgs_trial *trial) {
         return;
     }
     if (trial->loads_keys) {
-        sgs_lead_up(round, trial, &(sgs_tally){0, 0});
+        sgs_lead_up(round, trial, SGS_NEEDED_STEPS, &(sgs_tally){0, 0});
     }
     sgs_audits_leading_steps = sgs_is_restarted = true;
     rewind_target();
@@ -82,11 +75,8 @@ void sgs_restart(sgs_round *round, const sgs_trial *trial) {
     const sgs_snapshot *before_call = sgs_snapshot_take();
     sgs_make_last_step(round, trial, 0, &(sgs_tally){0, 0});
     is_unlike_later_calls = trial->loads_keys || sgs_snapshot_differs(before_call);
-    sgs_emit("\"event\":\"restarted\",\"instructions\":%" PRIu64
-             ",\"is_special\":%d,\"leaves_state\":%d",
-             instructions, is_unlike_later_calls, leaves_state);
-    for (sgs_call_number = 1; sgs_call_number < trial->calls; sgs_call_number++) {
-        sgs_make_last_step(round, trial, sgs_call_number, &(sgs_tally){0, 0});
+    while (sgs_call_number + 1 < trial->calls) {
+        sgs_make_last_step(round, trial, ++sgs_call_number, &(sgs_tally){0, 0});
     }
     if (trial->explores) {
         const size_t kept = sgs_tracker_kept_secrets(round);
@@ -98,6 +88,9 @@ void sgs_restart(sgs_round *round, const sgs_trial *trial) {
         }
         sgs_explore(round, trial, go_on, false);
     }
+    sgs_emit("\"event\":\"restarted\",\"instructions\":%" PRIu64
+             ",\"is_special\":%d,\"leaves_state\":%d",
+             instructions, is_unlike_later_calls, leaves_state);
     sgs_rules_report();
     sgs_report_marks();
     _exit(0);

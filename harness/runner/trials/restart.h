@@ -10,9 +10,9 @@
 
 void sgs_restart_open(const sgs_snapshot *as_loaded, uint64_t set_up_instructions);
 /* Makes the trial's calls the first, and explores all its steps if the trial says so. The event
- * "restarted" follows the first, with the `instructions` of the set-up, whether what leads up
+ * "restarted" follows them all, with the `instructions` of the set-up, whether what leads up
  * to the call `leaves_state` for it, and whether it `is_special`, as it may be unlike later calls.
- * There is none if the target could not start again. */
+ * There is none if the target could not start again, or has crashed. */
 void sgs_restart(sgs_round *round, const sgs_trial *trial);
 
 #endif

@@ -7,6 +7,7 @@
 #include "outputs.h"
 #include "random.h"
 #include "runner.h"
+#include "snapshot.h"
 #include "tracker.h"
 #include "watch.h"
 
@@ -15,7 +16,7 @@
 enum { MAX_ORIGINS = 256, CALLERS_OF_AN_ORIGIN = 4, PAGE_BYTES = 4096, SETTING_UP = -1 };
 
 bool sgs_audits_leading_steps, sgs_scouts_leave_last_step;
-static bool tracks;
+static bool tracks, watches_state;
 static uint64_t only_origin;
 static int operation = SETTING_UP;
 static bool was_fed;
@@ -90,6 +91,7 @@ static void declassify(uint8_t *bytes, size_t size) {
 
 sgs_observer sgs_steps_open(void) {
     tracks = sgs_option_u64("track", 0);
+    watches_state = sgs_option_u64("watches_state", 0);
     only_origin = sgs_option_u64("only", 0);
     return (sgs_observer){taint, declassify};
 }
@@ -124,16 +126,18 @@ static void call(sgs_round *round, uint64_t limit, sgs_tally *sum) {
     sum->unfed |= (uint64_t)(!was_fed && !made_a_secret(round)) << step;
 }
 
-bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_tally *sum) {
+bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_leading which, sgs_tally *sum) {
     for (size_t step = 0; step < sgs_last_step(round->target); step++) {
+        if (!(which & (round->target->steps[step].may_fail ? SGS_PRELUDE : SGS_NEEDED_STEPS))) {
+            continue;
+        }
         sgs_trial_prepare_step(round, trial, step, 0);
         call(round, trial->limit, sum);
         if (round->step->must_return && round->status != round->step->returns) {
             sgs_end_if_copy(); /* No call follows a forced failure. */
         }
-        if (sgs_is_detour()) {
-            sgs_note_unfinished();
-        } else if (!sgs_is_copy() && !sgs_round_check(round)) {
+        sgs_note_unfinished();
+        if (!sgs_is_copy() && !sgs_round_check(round)) {
             return false;
         }
     }
@@ -141,8 +145,13 @@ bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_tally *sum) {
 }
 
 void sgs_make_last_step(sgs_round *round, const sgs_trial *trial, uint64_t number, sgs_tally *sum) {
+    const sgs_snapshot *before = watches_state ? sgs_snapshot_take() : NULL;
     sgs_trial_prepare(round, trial, number);
     call(round, trial->limit, sum);
+    if (before && sgs_snapshot_differs(before)) {
+        watches_state = false;
+        sgs_emit("\"event\":\"changed\"");
+    }
 }
 
 uint64_t sgs_set_up_again(sgs_round *round, uint64_t limit) {

@@ -1,7 +1,8 @@
 /* Makes the calls of a trial under the tracker, and marks the secrets that they get.
  *
  * With the option `track` 0 nothing is secret. With `only`, the secrets are those of that one
- * origin. The event "origin" describes each. */
+ * origin. The event "origin" describes each. With `watches_state`, the event "changed" says that
+ * the last step has changed what the target keeps, if only on a forced side. */
 #ifndef SGS_STEPS_H
 #define SGS_STEPS_H
 
@@ -18,8 +19,10 @@ extern bool sgs_audits_leading_steps, sgs_scouts_leave_last_step;
 
 /* Returns the observer for the rules. */
 sgs_observer sgs_steps_open(void);
-/* The steps before the last. False if one has failed. */
-bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_tally *sum);
+/* Of the steps before the last: those that it needs, and those made for what they may leave. */
+typedef enum { SGS_NEEDED_STEPS = 1, SGS_PRELUDE = 2, SGS_LEADING_STEPS = 3 } sgs_leading;
+/* False if one has failed. */
+bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_leading which, sgs_tally *sum);
 /* The last step, for one of the trial's calls. */
 void sgs_make_last_step(sgs_round *round, const sgs_trial *trial, uint64_t number, sgs_tally *sum);
 /* The target's set-up once more, audited. A copy ends if it fails. Returns its instructions. */

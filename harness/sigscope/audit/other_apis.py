@@ -1,71 +1,130 @@
 """A scheme ships every API that it has, and each may have code of its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 
+from sigscope.audit.generators import with_generators
 from sigscope.audit.policy import Policy
-from sigscope.builders.artifact import build
-from sigscope.builders.options import OtherApi
+from sigscope.builders.api import OtherCall
+from sigscope.builders.artifact import Artifact, build
+from sigscope.builders.plan import plan_build
 from sigscope.builders.prototypes import parameter_count
 from sigscope.model.case import Case
 from sigscope.model.errors import SigscopeError
+from sigscope.model.options import RunOptions
 from sigscope.model.results.audit import Finding, Frame
 from sigscope.platforms.choice import platform_of
 from sigscope.platforms.platform import Load, Probe, observe
 
+_WAY_OUT = "or pick one API with `api` in its manifest."
+
 
 @dataclass
 class OtherApis:
-    working: list[tuple[Policy, Case]]
-    gaps: list[str]
+    artifact: Artifact
+    """It can make all these calls, and those of the first API."""
+    calls: list[OtherCall] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    blind_spots: list[str] = field(default_factory=list)
+
+    def cases_like(self, case: Case) -> list[Case]:
+        return [
+            replace(case, operations=(*case.operations[:-1], each.operation))
+            for each in self.calls
+            if each.operation.name == case.operation.name
+        ]
 
 
-def _working(policy: Policy, case: Case, api: OtherApi) -> tuple[Policy, Case] | None:
-    artifact = policy.artifact
+def _has_its_shape(call: OtherCall, artifact: Artifact) -> bool:
+    count = parameter_count(call.operation.function, artifact.code_paths)
+    return count in (None, len(call.operation.arguments))
+
+
+def _signs(call: OtherCall, artifact: Artifact, options: RunOptions) -> bool:
+    operations = (artifact.interface.operations[0], call.operation)
+    load = Load(artifact, Case(operations, options.seed, options.message_bytes))
     try:
-        other = build(artifact.target, replace(artifact.plan.options, other_api=api))
-        wanted = other.plan.binding.api.functions[1].parameters
-        if parameter_count(api.function, other.code_paths) not in (None, wanted):
-            return None
-        case = replace(case, operations=other.interface.operations[: len(case.operations)])
-        observe(platform_of(other), Probe("once"), [Load(other, case)], policy.options.run.limits)
+        observe(platform_of(artifact), with_generators(Probe("once")), [load], options.limits)
     except SigscopeError:
-        return None
-    return replace(policy, artifact=other), case
+        return False
+    return True
 
 
-def other_apis(policy: Policy, case: Case) -> OtherApis:
-    """Those that make the case's call in another way. `api` in a manifest picks one alone."""
-    plan, found = policy.artifact.plan, OtherApis([], [])
-    binding, own = plan.binding, plan.binding.api
-    if not own.shim or binding.interface.key not in case.operation.inputs:
-        return found
-    shapes: dict[str, list[OtherApi]] = {}
-    for each in binding.signers:
-        shapes.setdefault(each.function, []).append(OtherApi(each.api.name, each.function))
-    found.gaps += (f"{each}, which fits no API" for each in binding.misfits)
-    if plan.recipe.api:
-        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in shapes)
-        shapes = {}
-    if own.takes_context and not plan.recipe.context:  # It is called again, with contexts.
-        shapes[binding.functions[1]] = [OtherApi(own.name, binding.functions[1])]
-    for function, apis in shapes.items():
-        if working := next(filter(None, (_working(policy, case, each) for each in apis)), None):
-            found.working.append(working)
+def _misfit(function: str) -> str:
+    return f"{function} fits no API, so nothing can call it. Wrap it in one that does, {_WAY_OUT}"
+
+
+def _add_signers(found: OtherApis, options: RunOptions) -> None:
+    others = found.artifact.plan.binding.others
+    shapes: dict[str, list[OtherCall]] = {}
+    for each in (each for each in others if not each.signer):
+        shapes.setdefault(each.operation.function, []).append(each)
+    for function, calls in shapes.items():
+        fitting = [each for each in calls if _has_its_shape(each, found.artifact)]
+        if signer := next(
+            (each for each in fitting if _signs(each, found.artifact, options)), None
+        ):
+            verifiers = (each for each in others if each.signer == signer.operation)
+            found.calls += (signer, *(v for v in verifiers if _has_its_shape(v, found.artifact)))
+        elif fitting:
+            found.blind_spots.append(
+                f"{function} fails on a message of {options.message_bytes:,} bytes, so it cannot "
+                f"be audited. Give it a --message-bytes or a `context` that it takes, {_WAY_OUT}"
+            )
         else:
-            found.gaps.append(f"{function}, which does not build, or fails on the usual message")
+            found.blind_spots.append(_misfit(function))
+
+
+@cache
+def other_apis(artifact: Artifact, options: RunOptions) -> OtherApis:
+    """`api` in a manifest picks one alone, though that is still tried with contexts."""
+    found, own = OtherApis(artifact), artifact.plan.binding
+    if not own.api.shim:
+        return found
+    widened = replace(artifact.plan.options, every_api=True)
+    try:
+        every = plan_build(artifact.target, widened).binding
+        if every.others:
+            found.artifact = build(artifact.target, widened)
+    except SigscopeError as error:
+        found.blind_spots.append(f"with its other APIs, {str(error).splitlines()[0]}")
+        return found
+    if artifact.plan.recipe.api:
+        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in every.left_out)
+    else:
+        found.blind_spots += map(_misfit, every.left_out)
+    _add_signers(found, options)
     return found
 
 
-def through(policy: Policy, words: str | None) -> str | None:
-    """Adds the API to these words, if it is one of the others."""
-    if not (other := policy.artifact.plan.options.other_api):
-        return words
-    return ", ".join(filter(None, [f"through its {other.name} API", words]))
+def _other_call(policy: Policy, case: Case) -> OtherCall | None:
+    others = policy.artifact.plan.binding.others
+    return next((each for each in others if each.operation == case.operation), None)
 
 
-def name_api(policy: Policy, finding: Finding) -> None:
+def api_of(policy: Policy, case: Case) -> str:
+    other = _other_call(policy, case)
+    return other.api if other else policy.artifact.plan.binding.api.name
+
+
+def with_circumstances(policy: Policy, case: Case, words: str | None) -> str | None:
+    """Says first how the call was made, if that was not the usual way."""
+    parts = []
+    if case.may_fail:
+        parts.append(f"in {case.operation.title}, with what signing has left")
+    elif other := _other_call(policy, case):
+        parts.append(f"through its {other.api} API")
+    if case.prelude and not case.may_fail:
+        before = case.operations[-2]
+        parts.append(f"after {before.title}")
+        if case.damage and before.rejection:
+            title = policy.artifact.interface.buffers[before.rejection.input].title
+            parts[-1] += f" with an invalid {title}"
+    return ", ".join(filter(None, [*parts, words])) or None
+
+
+def add_circumstances(policy: Policy, case: Case, finding: Finding) -> None:
     """One with no place gets a stack, which tells it from those of other APIs."""
-    plan = policy.artifact.plan
-    finding.case = through(policy, finding.case)
-    if plan.options.other_api and not finding.place:
-        finding.stack = [Frame(function=plan.binding.functions[1])]
+    finding.case = with_circumstances(policy, case, finding.case)
+    if _other_call(policy, case) and not finding.place:
+        finding.stack = [Frame(function=case.operation.function)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sigscope.audit.control import control_for
 from sigscope.audit.engine import CannotSee, Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import name_api, other_apis
+from sigscope.audit.other_apis import add_circumstances, other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, run_count, secret_probe, tried
 from sigscope.audit.residue_search import Kind, Leftover, Search, search
@@ -43,11 +43,15 @@ class ResidueEngine(Engine):
             reported.update(found)
             yield replace(evidence, findings=of_case(policy, case, found.values()))
         # Another API's frames would only move what is left on the stack.
-        for other, case in other_apis(policy, cases[0]).working:
+        others = other_apis(artifact, policy.options.run)
+        other = replace(policy, artifact=others.artifact)
+        if artifact.interface.key in cases[0].operation.inputs and others.blind_spots:
+            yield Evidence(finished=True, control_seen=True, blind_spots=[*others.blind_spots])
+        for case in others.cases_like(cases[0]):
             evidence, found = _examined(platform, case, other, cases)
             new = [found[key] for key in found if key not in reported]
             for finding in new:
-                name_api(other, finding)
+                add_circumstances(other, case, finding)
             reported.update(found)
             yield replace(evidence, findings=new, summary=None)
 

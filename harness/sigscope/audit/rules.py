@@ -140,11 +140,11 @@ class Rules:
                 for part in self.secret_parts(name, case.message_bytes)
             ],
         }
-        for operation in case.operations:
+        for operation in dict.fromkeys(case.operations):
             for name, (index, *row) in self._rows(operation):
                 rows_of_kind = tables.setdefault(name, [])
                 rows_of_kind.append((index, interface.operations.index(operation), *row))
-                if operation is case.operation and not getattr(self._rules[index], "op", None):
+                if operation == case.operation and not getattr(self._rules[index], "op", None):
                     rows_of_kind.append((index, _SET_UP, *row))
         rows = {name: [",".join(map(str, row)) for row in each] for name, each in tables.items()}
         rows["has_preparation"] = ["1"] if self._artifact.plan.recipe.preparation else []

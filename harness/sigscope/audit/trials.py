@@ -32,7 +32,7 @@ class Trial:
     shift: int = 0
     """Their distance from it, up to 32. With 0, each has another."""
     context_bytes: int = 0
-    """If the build lets them vary: see harness/runner/entry/signature.c."""
+    """If the build lets them vary: see sigscope/builders/entry.py."""
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -81,18 +81,21 @@ def messages(interface: Interface) -> list[str]:
 
 def contexts(interface: Interface) -> list[str]:
     """The buffer that a trial cuts a context from, if there is one."""
-    return [
-        name for name, each in interface.buffers.items() if name == interface.context and each.fill
-    ]
+    name = interface.context
+    return [name] if name and interface.buffers[name].fill == "drawn" else []
 
 
 def open_inputs(interface: Interface, case: Case) -> list[str]:
-    """Those of the audited call that anyone may choose."""
-    earlier = {name for each in case.operations[:-1] for name in each.inputs + each.outputs}
+    """Those of the audited call, and of its prelude, that anyone may choose."""
+    needed, chosen = (
+        case.operations[: case.start_of_prelude],
+        case.operations[case.start_of_prelude :],
+    )
+    earlier = {name for each in needed for name in each.inputs + each.outputs}
     rejection = case.operation.rejection if case.damage == "replace" else None
     return [
         name
-        for name in case.operation.inputs
+        for name in dict.fromkeys(name for each in chosen for name in each.inputs)
         if (rejection and name == rejection.input)
         or (
             name not in earlier

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 from sigscope.builders.compile import BuildError
 from sigscope.builders.header import ApiError, Header
-from sigscope.builders.options import OtherApi
 from sigscope.builders.symbols import linker_names
 from sigscope.model import interfaces
 from sigscope.model.errors import suggestion
-from sigscope.model.interface import Api, Interface, length_of, reads
+from sigscope.model.interface import Api, Interface, Operation
 from sigscope.model.interfaces import function, kernel
 from sigscope.targets.recipe import Recipe
 
@@ -20,20 +19,21 @@ Defined = frozenset[str] | None
 STATIC_ALIAS = "sigscope_static_"
 """Before the name of a function that had to be exposed."""
 
-CONTEXT_ROOM = 512
-"""Twice the longest context of an audit, so that what is left of the buffer holds it."""
-
-_SIGNER = re.compile(r"crypto_sign(_signature)?(_ctx)?$")
 _NARROW_LENGTH = re.compile(
     r"(?:^|,)\s*(unsigned(?:\s+int)?|int|u?int32_t)\s*\*\s*(?:\w*len\w*\s*)?(?:,|$)"
 )
 
 
 @dataclass(frozen=True)
-class Signer:
-    api: Api
-    function: str
+class OtherCall:
+    """A function of another API, which the entry calls as it is."""
+
+    api: str
+    operation: Operation
+    """Its `function` is the linker's name."""
     length_type: str
+    signer: Operation | None = None
+    """Of a verifier."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,23 @@ class Binding:
     setup: str | None
     exported: tuple[str, ...]
     """The name of every API that the code has, this one first."""
-    signers: tuple[Signer, ...] = ()
-    """Every other API that can sign, whether or not it can verify."""
-    misfits: tuple[str, ...] = ()
-    """Functions with a signer's name that fit no API."""
-    varies_context: bool = False
+    others: tuple[OtherCall, ...] = ()
+    """They are the last of the interface's operations, in a build of every API."""
+    left_out: tuple[str, ...] = ()
+    """By such a build: the signers that fit no API, or not the one that the manifest picks."""
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """Of every function that the entry calls, the set-up aside."""
+        others = (each.operation.function for each in self.others)
+        return tuple(dict.fromkeys((*self.functions, *others)))
+
+    @property
+    def own_operations(self) -> tuple[Operation, ...]:
+        return self.interface.operations[: len(self.functions)]
 
 
-def _candidates(header: Header, name: str, defined: Defined) -> Iterator[tuple[str, int | None]]:
+def candidates_for(header: Header, name: str, defined: Defined) -> Iterator[tuple[str, int | None]]:
     """Each linker's name that the function may have, and its declared number of parameters."""
     for symbol in map(header.expansion, header.spellings(name)):
         parameters = header.parameters(symbol)
@@ -69,7 +78,7 @@ def linker_name(header: Header, name: str, defined: Defined) -> str | None:
     """Of a function that a manifest names."""
     if defined is not None and STATIC_ALIAS + name in defined:
         return STATIC_ALIAS + name
-    return next((symbol for symbol, _ in _candidates(header, name, defined)), None)
+    return next((symbol for symbol, _ in candidates_for(header, name, defined)), None)
 
 
 def _prefixes(interface: Interface, defined: Defined) -> list[str]:
@@ -95,15 +104,17 @@ def choose_interface(recipe: Recipe, header: Header, defined: Defined) -> Interf
             *(a.name for a in interface.apis),
         )
         first = interface.operations[0].function
-        has_code = any(_candidates(header, first, defined)) or bool(_prefixes(interface, defined))
+        has_code = any(candidates_for(header, first, defined)) or bool(
+            _prefixes(interface, defined)
+        )
         # One interface's size macros may all be among another's.
         sized = not has_code and header.has_sizes(interface)
         # After a prefix, a plain `keypair` may be the first function of either.
         later = (each.name for api in interface.apis for each in api.functions[1:])
-        has_more = any(any(_candidates(header, name, defined)) for name in later)
+        has_more = any(any(candidates_for(header, name, defined)) for name in later)
         # A KEM may have a `verify` too, which compares ciphertexts.
         is_whole = any(
-            all(any(_candidates(header, each.name, defined)) for each in api.functions)
+            all(any(candidates_for(header, each.name, defined)) for each in api.functions)
             for api in interface.apis
         )
         return allowed, has_code, is_whole, has_code and has_more, len(keys) * sized
@@ -120,7 +131,7 @@ def _functions(
             wanted.parameters,
             *([] if api.needs_prototype and index and not named else [None]),
         ]
-        candidates = _candidates(header, wanted.name, defined)
+        candidates = candidates_for(header, wanted.name, defined)
         found.append(next((symbol for symbol, count in candidates if count in counts), ""))
     return tuple(found) if all(found) else None
 
@@ -149,12 +160,12 @@ def _scheme_api(
     if found := _fitting(interface, header, "", defined, context=context):
         raise ApiError(f'it has no {recipe.api} API. Set api = "{found[0].name}".')
     if _fitting(interface, header, "", defined, context=False):
-        raise ApiError("none of its functions takes a context. Remove `context`.")
+        raise ApiError("it has no signer and verifier that both take a context. Remove `context`.")
     if declared := _fitting(interface, header, recipe.api, None, context=context):
         missing = next(name for name in declared[1] if not linker_names(name, defined or ()))
         raise BuildError(f"undefined reference to `{missing}'")
     spelt = header.expansion(header.prefix + first)
-    if not any(_candidates(header, first, defined)):
+    if not any(candidates_for(header, first, defined)):
         seen = f" It defines {prefixes[0]}{first}." if prefixes else ""
         word = first.rpartition("_")[2]
         if not prefixes and (short := sorted(n for n in defined or () if n.endswith(f"_{word}"))):
@@ -199,41 +210,8 @@ def _other_apis(
             yield api.name
 
 
-def _length_type(parameters: str) -> str:
+def length_type_in(parameters: str) -> str:
     return "size_t" if "size_t" in parameters else "unsigned long long"
-
-
-def _signers(
-    interface: Interface, header: Header, defined: Defined, own: Sequence[str]
-) -> Iterator[Signer]:
-    """A function with no prototype comes in each shape that it may have."""
-    for api in interface.other_apis:
-        found = _functions(header, replace(api, functions=api.functions[:2]), defined, named=True)
-        if found and api.shim and found[-1] not in own:
-            yield Signer(api, found[-1], _length_type(",".join(header.parameters(found[-1]) or ())))
-
-
-def signing_through(other: OtherApi, binding: Binding, context: str) -> Binding:
-    """The signer stands in for a verifier, which is never called and may not exist."""
-    own = Signer(binding.api, binding.functions[1], binding.length_type)
-    signer = next(
-        each for each in (own, *binding.signers) if OtherApi(each.api.name, each.function) == other
-    )
-    interface, varies = binding.interface, signer.api.takes_context and not context
-    if varies and (name := interface.context):
-        keygen, sign, verify = interface.operations
-        sign = replace(sign, arguments=(*sign.arguments, reads(name), length_of(name)))
-        room = replace(interface.buffers[name], size=(CONTEXT_ROOM,), fill="drawn")
-        buffers = {**interface.buffers, name: room}
-        interface = replace(interface, operations=(keygen, sign, verify), buffers=buffers)
-    return replace(
-        binding,
-        interface=interface,
-        api=signer.api,
-        functions=(binding.functions[0], signer.function, signer.function),
-        length_type=signer.length_type,
-        varies_context=varies,
-    )
 
 
 def with_defined_lengths(binding: Binding, header: Header, sources: Iterable[str]) -> Binding:
@@ -241,7 +219,7 @@ def with_defined_lengths(binding: Binding, header: Header, sources: Iterable[str
     if not binding.api.shim or header.parameters(binding.functions[-1]):
         return binding
     found = (replace(header, text=text).parameters(binding.functions[-1]) for text in sources)
-    return replace(binding, length_type=_length_type(",".join(next(filter(None, found), ()))))
+    return replace(binding, length_type=length_type_in(",".join(next(filter(None, found), ()))))
 
 
 def bind(
@@ -265,8 +243,6 @@ def bind(
             "parameters to `unsigned long long *` or `size_t *`, in the header and the code."
         )
     exported = dict.fromkeys([api.name, *_other_apis(interface, header, defined, functions)])
-    signers = tuple(_signers(interface, header, defined, functions))
-    fitting = {*functions, *(each.function for each in signers)}
     if bare_api:
         interface = replace(interface, operations=api.operations or interface.operations)
         api = replace(api, shim=None, frame_bytes=0)
@@ -275,9 +251,7 @@ def bind(
         api=api,
         functions=functions,
         prefix=header.prefix,
-        length_type="size_t" if interface.name == function.NAME else _length_type(declared),
+        length_type="size_t" if interface.name == function.NAME else length_type_in(declared),
         setup=_set_up_function(recipe, header, defined),
         exported=tuple(exported),
-        signers=signers,
-        misfits=tuple(sorted(filter(_SIGNER.search, (defined or frozenset()) - fitting))),
     )

@@ -77,8 +77,8 @@ class Artifact:
 
 def plain_names(plan: BuildPlan) -> list[str]:
     """The functions of a scheme's plain API, which its library exports."""
-    interface = plan.binding.interface
-    return [] if interface.name == function.NAME else [op.function for op in interface.operations]
+    is_scheme = plan.binding.interface.name != function.NAME
+    return [each.function for each in plan.binding.own_operations if is_scheme]
 
 
 def _version_script(names: Sequence[str]) -> Path:
@@ -141,7 +141,7 @@ def link_artifact(plan: BuildPlan, objects: Sequence[Path]) -> Artifact:
     """Links the objects of plan.units, or stand-ins for them, with the entry."""
     defined = symbols_of(plan.compiler, *objects).defined | plan.symbols.defined
     files = files_to_link(plan, objects)
-    return Artifact(plan, link_files(plan, files, defined.union(plan.binding.functions)))
+    return Artifact(plan, link_files(plan, files, defined.union(plan.binding.symbols)))
 
 
 def build(target: Target, options: BuildOptions, *, parallel: bool = True) -> Artifact:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from sigscope.builders.api import CONTEXT_ROOM, Binding
-from sigscope.model.interface import Argument, Interface, Operation, Sizes
+from sigscope.builders.api import Binding, OtherCall
+from sigscope.builders.every_api import CONTEXT_ROOM
+from sigscope.model.interface import MESSAGE, Argument, Interface, Operation, Sizes
 from sigscope.model.interfaces import function
 
 EXPORTED = "sigscope_"
@@ -15,10 +16,14 @@ def _c_type(argument: Argument) -> str:
     return argument.c_type or of_kind.get(argument.kind, "void *")
 
 
+def _buffer(name: str, interface: Interface) -> str:
+    return f"buffers[{list(interface.buffers).index(name)}]"
+
+
 def _c_value(argument: Argument, interface: Interface) -> str:
     if argument.kind == "number":
         return f"({_c_type(argument)}){argument.number % 2**64}ULL"
-    buffer = f"buffers[{list(interface.buffers).index(argument.buffer)}]"
+    buffer = _buffer(argument.buffer, interface)
     of_kind = {
         "length": f"{buffer}.size",
         "length-out": f"(void *)&{buffer}.size",
@@ -45,6 +50,30 @@ def _operation(index: int, operation: Operation, binding: Binding) -> Iterator[s
         yield f"{head} {{ return {called}({values}); }}"
 
 
+def _other_value(argument: Argument, interface: Interface, sizes: Sizes) -> str:
+    value, name = _c_value(argument, interface), argument.buffer
+    described, size = interface.buffers[name], f"{_buffer(name, interface)}.size"
+    if argument.kind == "length-out" and described.room_is_told:
+        return f"({size} = {described.capacity(sizes)}, {value})"
+    if name != interface.context or described.fill != "drawn":
+        return value
+    # A context is as long as a trial has cut from its buffer. Callers pass an empty one either way.
+    if argument.kind == "length":
+        return f"{CONTEXT_ROOM} - {size}"
+    message = next(key for key, each in interface.buffers.items() if each.size == (MESSAGE,))
+    return f"{size} == {CONTEXT_ROOM} && {_buffer(message, interface)}.size % 2 ? 0 : {value}"
+
+
+def _other_call(index: int, other: OtherCall, interface: Interface, sizes: Sizes) -> Iterator[str]:
+    arguments = other.operation.arguments
+    types = ", ".join(other.length_type if a.kind == "length" else "void *" for a in arguments)
+    values = ", ".join(_other_value(each, interface, sizes) for each in arguments)
+    yield f'int own_{index}({types}) __asm__("{other.operation.function}");'
+    head = f"SGS_GLUE static int call_{index}(sigscope_buffer *buffers)"
+    yield f"{head} {{ return own_{index}({values}); }}"
+    yield f"#define empty_{index} 0"  # Nothing measures it.
+
+
 def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     api = binding.api
     yield from (f"#define SGS_FUNCTION_{i} {name}" for i, name in enumerate(binding.functions))
@@ -54,8 +83,6 @@ def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     if api.takes_context:
         escaped = "".join(f"\\{byte:03o}" for byte in context.encode())
         yield f'#define SGS_CONTEXT "{escaped}"'
-    if binding.varies_context:
-        yield f"#define SGS_CONTEXT_ROOM {CONTEXT_ROOM}"
     yield f'#include "{api.shim}"'
 
 
@@ -65,8 +92,10 @@ def _lines(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     yield f"#define SGS_LENGTH {binding.length_type}"
     if binding.api.shim:
         yield from _shim(binding, sizes, context)
-    for index, operation in enumerate(operations):
+    for index, operation in enumerate(binding.own_operations):
         yield from _operation(index, operation, binding)
+    for index, other in enumerate(binding.others, len(binding.functions)):
+        yield from _other_call(index, other, binding.interface, sizes)
     if binding.setup:
         yield f'int own_set_up(void) __asm__("{binding.setup}");'
     result = "own_set_up()" if binding.setup else "0"

@@ -1,7 +1,8 @@
 """Reads a target's API header: its prototypes, its macros and the sizes that it declares."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sigscope.builders.compile import BuildError, compile_unit, preprocess
@@ -13,7 +14,7 @@ from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError
 from sigscope.model.interface import Interface, Sizes
 from sigscope.model.interfaces import kernel
-from sigscope.targets.finding import CXX_SUFFIXES, code_of
+from sigscope.targets.finding import ASSEMBLY_SUFFIXES, CXX_SUFFIXES, code_of, seems_to_define
 from sigscope.targets.layout import API_HEADER, FRAMEWORK_HEADERS
 from sigscope.targets.manifest.model import MAX_SIZE_BYTES
 from sigscope.targets.recipe import Recipe
@@ -166,6 +167,39 @@ def find_header(compiler: Compiler, recipe: Recipe, settings: Settings) -> Heade
         if all(headers[-1].completeness):
             return headers[-1]
     return max(headers, key=lambda each: each.completeness, default=Header((), recipe.prefix, {}))
+
+
+def further_headers(
+    compiler: Compiler,
+    recipe: Recipe,
+    settings: Settings,
+    header: Header,
+    interface: Interface,
+    units: Sequence[Unit],
+) -> Iterator[Header]:
+    """The usual neighbours of the API header, and the sources that define what it leaves out.
+
+    Their macros may rename the functions of another API, and their text gives its shape.
+    """
+    names = {each.name for api in interface.other_apis for each in api.functions[1:]}
+    missing = [
+        spelling
+        for name in names
+        if not any(header.parameters(header.expansion(each)) for each in header.spellings(name))
+        for spelling in header.spellings(name)
+    ]
+    files = [
+        (name, settings)
+        for name in interface.headers
+        if any(each in (_own_header(settings, name) or "") for each in missing)
+    ]
+    for unit in (each for each in units if each.source.suffix not in ASSEMBLY_SUFFIXES):
+        code = code_of(unit.source)
+        if any(seems_to_define(code, each) for each in missing):
+            files.append((str(unit.source), unit.settings))
+    for name, own_settings in files:
+        with suppress(BuildError):  # Such as a test program, which the build leaves out.
+            yield _read(compiler, replace(recipe, prefix=header.prefix), own_settings, (name,))
 
 
 def _no_sizes(recipe: Recipe, header: Header, interface: Interface) -> ApiError:

@@ -19,15 +19,6 @@ PREBUILT = "prebuilt"
 
 
 @dataclass(frozen=True)
-class OtherApi:
-    """One to sign through in an audit, in place of the first. Such a build cannot verify."""
-
-    name: str
-    function: str
-    """The linker's name of its signer."""
-
-
-@dataclass(frozen=True)
 class BuildOptions:
     cc: str | None = None
     cflags: tuple[str, ...] = ()
@@ -39,7 +30,8 @@ class BuildOptions:
     """For a prebuilt library that declares none."""
     bare_api: str | None = None
     """An API of the target to call as it is, with no shim."""
-    other_api: OtherApi | None = None
+    every_api: bool = False
+    """For an audit: the functions of the other APIs are operations too."""
     core: Core | None = None
     """The emulated core to build for, in place of this machine."""
 

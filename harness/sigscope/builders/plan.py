@@ -12,7 +12,6 @@ from sigscope.builders.api import (
     bind,
     choose_interface,
     linker_name,
-    signing_through,
     with_defined_lengths,
 )
 from sigscope.builders.builder import gather
@@ -21,8 +20,16 @@ from sigscope.builders.compiler import Compiler, find_compiler, installed
 from sigscope.builders.diagnosis import NEEDS_CPU_FEATURE, explained, library_for
 from sigscope.builders.elf import is_shared_library, size_words
 from sigscope.builders.entry import entry_source
+from sigscope.builders.every_api import with_every_api
 from sigscope.builders.generator import success_of
-from sigscope.builders.header import ENTRY_SOURCES, ApiError, Header, find_header, find_sizes
+from sigscope.builders.header import (
+    ENTRY_SOURCES,
+    ApiError,
+    Header,
+    find_header,
+    find_sizes,
+    further_headers,
+)
 from sigscope.builders.options import (
     MIXED,
     PREBUILT,
@@ -272,11 +279,15 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
     interface = choose_interface(recipe, header, defined)
     # Functions come first: with none, the interface is a guess, and so is any advice on its sizes.
     binding = bind(recipe, header, interface, defined, outline.toolchain.options.bare_api)
-    if other_api := outline.toolchain.options.other_api:
-        binding = signing_through(other_api, binding, recipe.context)
+    if outline.toolchain.options.every_api:
+        sources = (*units, *outline.final_units(recipe.spares)) if pool else ()
+        compiler = outline.toolchain.compiler
+        more = further_headers(compiler, recipe, outline.settings, header, interface, sources)
+        headers = [replace(header, prefix=binding.prefix), *more]
+        binding = with_every_api(binding, headers, defined, recipe)
     sizes = outline.sizes(interface)
     if pool:
-        needed = frozenset(filter(None, (*binding.functions, binding.setup)))
+        needed = frozenset(filter(None, (*binding.symbols, binding.setup)))
         units, symbols = pool.select(
             outline.prebuilt | Symbols(needed=needed), all_own=not recipe.automatic
         )
@@ -286,8 +297,8 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
             refuse_leftovers(outline.toolchain.compiler, [*units, *filter(None, [header.reading])])
     if outline.toolchain.options.core:  # Natively, both kinds of length have 64 bits.
         in_c = (each for each in units if each.source.suffix not in ASSEMBLY_SUFFIXES)
-        sources = (preprocess(outline.toolchain.compiler, each) for each in in_c)
-        binding = with_defined_lengths(binding, header, sources)
+        texts = (preprocess(outline.toolchain.compiler, each) for each in in_c)
+        binding = with_defined_lengths(binding, header, texts)
     reseeding = Reseeding.found_in(symbols, recipe.rng, binding) if units else None
     if reseeding:  # Its names are changed in the object files, which must hold real code.
         units = tuple(Unit(u.source, u.settings + Settings(flags=("-fno-lto",))) for u in units)

@@ -28,7 +28,7 @@ class Reseeding:
         if not (generators and reseeders):
             return None
         is_scheme = binding.interface.name != function.NAME
-        return cls(generators[0], reseeders[0], binding.functions if is_scheme else ())
+        return cls(generators[0], reseeders[0], binding.symbols if is_scheme else ())
 
     def glue(self, settings: Settings) -> Unit:
         wrappers = " ".join(f"SGS_WRAP({i},{name})" for i, name in enumerate(self.functions))

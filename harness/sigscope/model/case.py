@@ -16,13 +16,21 @@ class Case:
     seed: int = 0
     message_bytes: int = 0
     damage: Literal["flip", "replace"] | None = None
-    """Done to the input that the last operation judges: one bit flipped, or all of it random."""
+    """Done to the input that an operation judges: one bit flipped, or all of it random."""
     must_agree: bool = True
     """Whether the last operation's output is held to its agreement."""
+    prelude: int = 0
+    """How many of the calls just before the last are made for what they leave. They may fail."""
+    may_fail: bool = False
+    """Whether the last may too."""
 
     @property
     def operation(self) -> Operation:
         return self.operations[-1]
+
+    @property
+    def start_of_prelude(self) -> int:
+        return len(self.operations) - 1 - self.prelude
 
 
 def honest_use(interface: Interface, options: RunOptions) -> Case:

@@ -32,26 +32,27 @@ def _buffers(load: Load) -> Iterator[int]:
 def _steps(load: Load) -> Iterator[int]:
     interface, case = load.artifact.interface, load.case
     ready: set[str] = set()
-    for operation in case.operations:
-        is_last = operation == case.operation
-        damaged = (
-            operation.rejection.input if operation.rejection and is_last and case.damage else None
-        )
+    for step, operation in enumerate(case.operations):
+        is_last = step == len(case.operations) - 1
+        may_fail = case.may_fail if is_last else step >= case.start_of_prelude
+        damaged = operation.rejection.input if operation.rejection and case.damage else None
         is_honest = not damaged and (case.must_agree or not is_last)
         agreement = operation.agreement if is_honest else None
         yield interface.operations.index(operation)
-        yield operation.role == "main"
+        yield from (operation.role == "main", may_fail)
         yield set_of(interface, (name for name in operation.inputs if name not in ready))
         yield set_of(interface, operation.inputs + operation.borrowed)
         yield from (set_of(interface, each) for each in (operation.borrowed, operation.outputs))
         yield set_of(interface, operation.resized)
-        yield from (operation.returns is not None and not damaged, (operation.returns or 0) % 2**32)
+        yield operation.returns is not None and not (damaged or may_fail)
+        yield (operation.returns or 0) % 2**32
         yield agreement is not None
         compared = (agreement.output, agreement.original) if agreement else ()
         yield from [number_of(interface, name) for name in compared] or (0, 0)
         yield _DAMAGES.index(case.damage if damaged else None)
         yield number_of(interface, damaged) if damaged else 0
-        ready.update(operation.inputs + operation.outputs)
+        # A call of the prelude leaves the next to draw its own message.
+        ready.update(operation.outputs, () if may_fail else operation.inputs)
 
 
 def encoded(load: Load) -> str:

@@ -9,9 +9,10 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import other_apis
+from sigscope.audit.other_apis import OtherApis, other_apis, with_circumstances
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
+from sigscope.audit.taint import preludes
 from sigscope.audit.taint.back_ends import find_back_ends
 from sigscope.audit.taint.coverage import coverage_of
 from sigscope.audit.taint.memcheck_alone import memcheck_alone
@@ -24,6 +25,7 @@ from sigscope.audit.taint.witnesses import witnesses_of
 from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
 from sigscope.model.results.audit import Finding
+from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.native import NATIVE
 from sigscope.platforms.platform import Platform
 
@@ -31,6 +33,7 @@ SEARCH_INSTRUCTIONS = 2_000_000_000
 """For each operation. Each back end after the first has half as many."""
 # Of a back end that only repeats the code of others, and of each API after the first.
 _REPEATING_SHARE = 0.1
+_PRELUDE_SHARE = 0.025
 # Origins and witnesses take runs of their own, for each input that has a finding.
 _MOST_EXPLAINED_SCENES = 4
 
@@ -76,6 +79,44 @@ def _tells_nothing_new(study: Study, earlier: Sequence[Study]) -> bool:
     return study.repeats_code and is_whole and study.sights <= known
 
 
+def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
+    cases = others.cases_like(own.case)
+    if others.artifact.may_keep_state:
+        cases += preludes.cases_with_preludes(others, own.case)
+        cases += preludes.cases_of_verifiers(others, own.case)
+    policy = replace(own.policy, artifact=others.artifact)
+    return [replace(own, policy=policy, case=each) for each in cases]
+
+
+def _is_needed(setting: Setting, study: Study, work: float) -> bool:
+    if setting.case.may_fail:
+        return study.keeps_secret
+    return not setting.case.prelude or preludes.is_after_a_change(setting, work)
+
+
+def _follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:
+    is_own, chosen = setting.policy is policy, policy.options.replay
+    work *= 1 if is_own else _PRELUDE_SHARE if setting.case.prelude else _REPEATING_SHARE
+    follower = study.with_own_coverage() if setting.is_aside else study
+    follower.follow(setting, search(setting, work), work, chosen.lead if chosen else None)
+    if not is_own:
+        study.add_counts(follower)
+    if not is_own and not setting.case.prelude:
+        study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
+
+
+def _follow_if_needed(study: Study, setting: Setting, work: float, policy: Policy) -> None:
+    try:
+        if policy.options.replay or _is_needed(setting, study, work):
+            _follow(study, setting, work, policy)
+    except TargetFault as fault:
+        if not setting.case.prelude:
+            raise
+        # Nothing follows a crash, and it is for `check` to judge one of verification.
+        words = with_circumstances(setting.policy, setting.case, f"where {fault.detail}")
+        study.gaps.append(f"a call {words}")
+
+
 def _study_back_ends(
     platform: Platform, cases: Sequence[Case], policy: Policy, studies: list[Study]
 ) -> None:
@@ -86,9 +127,12 @@ def _study_back_ends(
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
     if work and settings[0].prepares_a_state:
         settings.append(replace(settings[0], searches_preparation=True))
-    others = other_apis(policy, cases[0])
-    settings += [replace(settings[0], policy=each, case=case) for each, case in others.working]
-    studies[0].gaps += [*back_ends.gaps, *others.gaps]
+    others = other_apis(policy.artifact, policy.options.run)
+    settings += _further_settings(settings[0], others)
+    studies[0].gaps += back_ends.gaps
+    if policy.artifact.interface.key in cases[0].operation.inputs:
+        studies[0].gaps += others.gaps
+        studies[0].evidence.blind_spots += others.blind_spots
     studies[0].leaves_back_ends = back_ends.leaves_others
     for number, (hiding, name) in enumerate(back_ends.names.items()):
         if number:
@@ -98,13 +142,9 @@ def _study_back_ends(
         granted = work * (_REPEATING_SHARE if study.repeats_code else 0.5 if number else 1)
         for index, each in enumerate(settings):
             if not chosen or (chosen.back_end, chosen.case) == (number, index):
-                setting = replace(each, number=index, hiding=hiding)
-                share = granted * (1 if setting.policy is policy else _REPEATING_SHARE)
-                follower = study.with_own_coverage() if setting.is_aside else study
-                lead = chosen.lead if chosen else None
-                follower.follow(setting, search(setting, share), share, lead)
-                if setting.policy is not policy:
-                    study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
+                _follow_if_needed(
+                    study, replace(each, number=index, hiding=hiding), granted, policy
+                )
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control

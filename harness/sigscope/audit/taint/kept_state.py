@@ -3,15 +3,27 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from sigscope.builders.artifact import Artifact
 from sigscope.platforms.platform import Event, named
 
 _STRETCHES = 4
+_HIDING_PLACES = frozenset({"pthread_setspecific", "tss_set", "mmap", "mmap64"})
+
+
+def may_be_hidden(artifact: Artifact) -> bool:
+    """Then it may change where no snapshot looks."""
+    return not _HIDING_PLACES.isdisjoint(artifact.plan.symbols.needed)
 
 
 def has_none(events: Sequence[Event]) -> bool:
     """Then no call bears on a later one. It takes a scout to say so."""
     scouted = named(events, "scouted")
     return bool(scouted) and not any(each["holds_secret"] or each["changes"] for each in scouted)
+
+
+def has_secret(events: Sequence[Event]) -> bool:
+    """After some call, or on some forced side."""
+    return bool(named(events, "keeps_secret"))
 
 
 def changes(events: Sequence[Event]) -> bool:

@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from sigscope.audit.taint import kept_state
 from sigscope.audit.taint.search import patience_for
 from sigscope.audit.taint.tracker import Outcome
 from sigscope.audit.trials import Trial
 from sigscope.builders.artifact import Artifact
 from sigscope.platforms.platform import Event, named
 
-_FAILED = "the rare paths of its set-up and its first call, as it could not be started again"
-_FAILED_WITHOUT_KEY = "a process that has made no key itself, since that crashes"
+FAILED = (
+    "it cannot be started again, so taint cannot force the rare paths of its set-up and its first "
+    "call. If it calls dlopen, load that library in a constructor too. If a constructor starts a "
+    "thread, do that in `setup`."
+)
+FAILED_WITHOUT_KEY = "a process that has made no key itself, since that crashes"
 # To copy the process and put its memory back, in instructions that could have been tracked.
 _OVERHEAD = 200_000
 _FEWEST_CALLS, _MOST_CALLS = 3, 256
-# The C library keeps these values, where no snapshot sees them change.
-_HIDES_STATE = frozenset({"pthread_setspecific", "tss_set"})
 
 
 def _as_first(outcome: Outcome, *, loads_keys: bool) -> Trial:
@@ -28,7 +31,7 @@ def batches(
 ) -> Iterator[list[Trial]]:
     """`events` must grow as each batch is run."""
     is_led_up_to = artifact.interface.namespace and outcomes[0].leading_up
-    hides_state = not _HIDES_STATE.isdisjoint(artifact.plan.symbols.needed)
+    hides_state = kept_state.may_be_hidden(artifact)
     for loads_keys in (False, True):
         before, first = (
             len(named(events, "restarted")),
@@ -57,9 +60,7 @@ def words_for(trial: Trial) -> str | None:
     return "in the first call of a process" if trial.restarts else None
 
 
-def gaps(trials: Sequence[Trial], events: Sequence[Event]) -> Iterator[str]:
+def failed(trials: Sequence[Trial], events: Sequence[Event]) -> list[Trial]:
     """`trials` are all those of the process."""
     restarted = {each["trial"] for each in named(events, "restarted")}
-    for number, trial in enumerate(trials):
-        if trial.restarts and number not in restarted:
-            yield _FAILED_WITHOUT_KEY if trial.loads_keys else _FAILED
+    return [each for number, each in enumerate(trials) if each.restarts and number not in restarted]

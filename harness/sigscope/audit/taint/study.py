@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sigscope.audit import bounds
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import name_api, through
+from sigscope.audit.other_apis import add_circumstances, api_of, with_circumstances
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
 from sigscope.audit.taint import detours, kept_state, restarts, sights
 from sigscope.audit.taint.allowance import allowance_on
@@ -125,6 +125,7 @@ class Study:
     missed_in_control: set[str] = field(default_factory=set)
     runtime_callers: set[str] = field(default_factory=set)
     """The places on the way to each finding that lies in the C library."""
+    keeps_secret: bool = False
     leaves_back_ends: bool = False
     """Whether --isa has picked this one of several."""
     repeats_code: bool = False
@@ -139,10 +140,13 @@ class Study:
         """It adds to the findings and gaps of this one, but not to its code or its counts."""
         return replace(self, reached=CodeSet(), unreached=set())
 
-    def add_code(self, aside: "Study", own_binary: Path, its_binary: Path) -> None:
-        """That of another API, whose counts went on from those of this study."""
+    def add_counts(self, aside: "Study") -> None:
+        """They went on from those of this study."""
         self.searched, self.tracked = aside.searched, aside.tracked
-        self.instructions = aside.instructions
+        self.instructions, self.keeps_secret = aside.instructions, aside.keeps_secret
+
+    def add_code(self, aside: "Study", own_binary: Path, its_binary: Path) -> None:
+        """That of another API."""
         self.twins.meet(own_binary)
         self.reached.add(self.twins.moved(its_binary, aside.reached))
         self.unreached.update(self.twins.moved(its_binary, aside.unreached))
@@ -156,21 +160,18 @@ class Study:
     def follow(
         self, setting: Setting, searched: Searched, work: float, only_lead: int | None
     ) -> None:
-        varying = tuple(sorted(searched.varying))
-        setting = replace(
-            setting, following=searched.following, for_rounds=searched.for_rounds, varying=varying
-        )
+        setting = searched.for_tracking(setting)
         self.searched += searched.calls
-        self.apis.append(setting.policy.artifact.plan.binding.api.name)
+        self.apis.append(api_of(setting.policy, setting.case))
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.
-        is_scheme = bool(setting.policy.artifact.interface.namespace)
+        is_scheme = bool(setting.policy.artifact.interface.namespace) and not setting.case.prelude
         for family, text in searched.mishaps:
+            words = with_circumstances(setting.policy, setting.case, text)
             if is_scheme and family in ("length", "content", "context"):
-                words = through(setting.policy, text)
                 self.evidence.blind_spots.append(f"{words}. `sigscope check` may say why.")
             else:
-                self.gaps.append(f"inputs that it does not take: {through(setting.policy, text)}")
+                self.gaps.append(f"inputs that it does not take: {words}")
         # A replay runs the earlier ones too, since they may leave a secret in static memory.
         leads = {
             number: lead
@@ -261,14 +262,19 @@ class Study:
                     cost = max((each.instructions for each in outcomes[: at + 1]), default=0)
                     where = (event["stack"][0], bool(event["prepares"]))
                     scene = Scene(setting, sent[at].lead, shown, history, cost, *where, frees)
-                    name_api(setting.policy, finding)
+                    add_circumstances(setting.policy, setting.case, finding)
                     self._add(finding, scene)
                     if not byte_at(tracker.space, scene.address):
                         self.runtime_callers.update(["", *(each.place for each in finding.stack)])
         self._read_last_words(events[:end], tracker.space)
         if work and named(events, "constructor_decides"):
             self.evidence.blind_spots.append(_IN_CONSTRUCTOR)
-        self.gaps += restarts.gaps([each.trial for each in sent], events)
+        for trial in restarts.failed([each.trial for each in sent], events):
+            if trial.loads_keys:
+                self.gaps.append(restarts.FAILED_WITHOUT_KEY)
+            else:
+                self.evidence.blind_spots.append(restarts.FAILED)
+        self.keeps_secret |= kept_state.has_secret(events[:end])
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
         # A scheme's key has one size on every path.
@@ -316,9 +322,8 @@ class Study:
     def _require_secrets(self, setting: Setting, unfed: int) -> None:
         interface, operations = setting.policy.artifact.interface, setting.case.operations
         for step, operation in enumerate(operations):
-            if unfed >> step & 1 and (
-                interface.must_draw(operation) or step == len(operations) - 1
-            ):
+            is_audited = step == len(operations) - 1 and not setting.case.may_fail
+            if unfed >> step & 1 and (interface.must_draw(operation) or is_audited):
                 self.evidence.blind_spots.append(
                     f"no secret went into {operation.title}. If it draws random bytes, set `rng` "
                     "in its manifest. Otherwise mark its secret arguments, or narrow the rules."

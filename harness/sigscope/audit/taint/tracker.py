@@ -59,7 +59,8 @@ class Setting:
     @property
     def is_aside(self) -> bool:
         """Then its code and its inputs are counted apart."""
-        return self.searches_preparation or bool(self.policy.artifact.plan.options.other_api)
+        has_every_api = self.policy.artifact.plan.options.every_api
+        return self.searches_preparation or has_every_api or bool(self.case.prelude)
 
     @property
     def load(self) -> Load:
@@ -92,6 +93,8 @@ class Setting:
             "searches_preparation": int(self.searches_preparation),
             "restarts": int(tracks and self.restarts and bool(self.following)),
         }
+        if tracks and self.restarts and self.policy.artifact.interface.namespace:
+            arguments["seeks_kept_secret"] = 1
         probe = self.probe("track", track=int(tracks), **arguments)
         return replace(probe, parts=(*probe.parts, "trials", "shadow"))
 

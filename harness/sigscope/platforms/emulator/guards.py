@@ -42,7 +42,7 @@ def guarded_functions(artifact: Artifact, *, copies: bool) -> dict[int, str]:
     """With `copies`, a fault in memcpy or its kin can be shown at the line that called it."""
     binding = artifact.plan.binding
     # The entry alone would not do, as it saves some registers itself. But the API may be inlined.
-    names = {"sigscope_call", *binding.functions, binding.setup, *(_ON_BUFFERS if copies else ())}
+    names = {"sigscope_call", *binding.symbols, binding.setup, *(_ON_BUFFERS if copies else ())}
     names |= _assembly_called_from_c(artifact.plan)
     symbols = (each for each in function_symbols(artifact.path) if not each.is_label)
     # A name goes into an event as it is.

@@ -1,0 +1,133 @@
+"""What one function of a scheme leaves may make another leak."""
+
+import pytest
+
+from audit_support import audit_with, found, planted, rows_of
+from cores_support import on
+
+PLACES = [(), pytest.param(on("cortex-m4"), marks=pytest.mark.slow)]
+START = """#include <string.h>
+#include "api.h"
+int randombytes(u8 *, size_t);
+static volatile u8 table[256], kept;
+#define LOOK_UP(index) { volatile u8 sink = table[index]; }
+static int is_rare(const u8 *m, length n) {
+    unsigned hash = 7;
+    for (length i = 0; i < n && i < 8; i++) hash = (hash + m[i]) * 2654435761u;
+    return hash >> 4 == 0x1234567;
+}
+"""
+SIGNATURE = """int crypto_sign_keypair(u8 *pk, u8 *sk) {
+    memset(pk, 0, 32), randombytes(sk, 32);
+    {keygen}
+    return 0;
+}
+int crypto_sign(u8 *sm, length *size, const u8 *m, length n, const u8 *sk) {
+    {sign}
+    memmove(sm + 32, m, n), memset(sm, 0, 32), *size = n + 32;
+    return 0;
+}
+int crypto_sign_open(u8 *m, length *n, const u8 *sm, length size, const u8 *pk) {
+    {verify}
+    memmove(m, sm + 32, *n = size - 32);
+    return 0;
+}
+int crypto_sign_signature(u8 *sig, length *size, const u8 *m, length n, const u8 *sk) {
+    {detached}
+    memset(sig, 0, 32), *size = 32;
+    return 0;
+}
+int crypto_sign_verify(const u8 *sig, length size, const u8 *m, length n, const u8 *pk) {
+    {check}
+    return 0;
+}"""
+KEM = """int crypto_kem_keypair(u8 *pk, u8 *sk) { memset(pk, 0, 32); return randombytes(sk, 32); }
+int crypto_kem_enc(u8 *ct, u8 *ss, const u8 *pk) {
+    {enc}
+    randombytes(ct, 32), memcpy(ss, ct, 32);
+    return 0;
+}
+int crypto_kem_dec(u8 *ss, const u8 *ct, const u8 *sk) {
+    {dec}
+    memcpy(ss, ct, 32);
+    return 0;
+}"""
+USES_KEPT = "LOOK_UP(kept) /* LEAK: address */"
+OBEYS_FLAG = "if (kept) LOOK_UP(sk[0]) /* LEAK: address */"
+IF_INVALID = (
+    "u8 any = 0; for (length i = 0; i < size; i++) any |= sig[i];\n"
+    "if (any) { kept = 1; return -1; }"
+)
+
+
+def scheme(folder, source=SIGNATURE, **bodies):
+    names = ("PUBLICKEY", "SECRETKEY", "", *(["CIPHERTEXT"] if source == KEM else []))
+    types = "typedef unsigned char u8; typedef unsigned long long length;\n"
+    (folder / "api.h").write_text("".join(f"#define CRYPTO_{n}BYTES 32\n" for n in names) + types)
+    for place in ("keygen", "sign", "verify", "detached", "check", "enc", "dec"):
+        source = source.replace(f"{{{place}}}", bodies.get(place, ""))
+    (folder / "code.c").write_text(START + source)
+    return folder
+
+
+def leak_in(folder, operation, *options):
+    rows = rows_of(folder, "taint", "--search", 0.02, *options)
+    assert {name for name, row in rows.items() if row.verdict != "pass"} == {operation}
+    assert found(rows[operation]) == planted(folder / "code.c")
+    return rows[operation].findings[0]
+
+
+@pytest.mark.parametrize("where", PLACES)
+def test_a_key_that_one_api_keeps_is_followed_into_another_and_replayed(where, tmp_path):
+    finding = leak_in(scheme(tmp_path, detached="kept = sk[0];", sign=USES_KEPT), "sign", *where)
+    assert finding.case == "after signing through its detached API"
+    assert finding.origins == ["the secret key, kept since signing through its detached API"]
+    token = finding.replay.rpartition(" ")[2]
+    [again] = audit_with("taint", tmp_path, "--search", 0.02, *where, token)
+    assert found(again) == planted(tmp_path / "code.c")
+
+
+@pytest.mark.parametrize(
+    ("bodies", "operation", "case"),
+    [
+        (
+            {"check": IF_INVALID, "detached": OBEYS_FLAG},
+            "sign",
+            "through its detached API, after verifying through its detached API",
+        ),
+        ({"sign": "kept = sk[0];", "verify": USES_KEPT}, "sign", "in verifying, with what"),
+        *(
+            pytest.param(*each, marks=pytest.mark.slow)
+            for each in (
+                ({"sign": "kept = sk[0];", "keygen": USES_KEPT}, "keygen", "after signing"),
+                ({"detached": "kept = sk[0];", "verify": USES_KEPT}, "sign", "in verifying"),
+                (
+                    {"verify": "if (is_rare(sm + 32, size - 32)) kept = 1;", "sign": OBEYS_FLAG},
+                    "sign",
+                    "after verifying, if the branch",
+                ),
+                (
+                    {"detached": "if (n > 60000) kept = sk[0];", "sign": USES_KEPT},
+                    "sign",
+                    "after signing",
+                ),
+                (
+                    {"source": KEM, "dec": "kept = sk[0];", "enc": USES_KEPT},
+                    "encaps",
+                    "after decaps",
+                ),
+            )
+        ),
+    ],
+)
+def test_each_function_is_called_after_those_that_leave_something(
+    bodies, operation, case, tmp_path
+):
+    assert leak_in(scheme(tmp_path, **bodies), operation).case.startswith(case)
+
+
+@pytest.mark.slow
+def test_a_verifier_that_fails_or_crashes_does_not_fail_the_audit(tmp_path):
+    bodies = {"verify": "kept++; *n = -1; return -1;", "check": "kept++; __builtin_trap();"}
+    rows = rows_of(scheme(tmp_path, sign="kept = sk[0];", **bodies), "taint", "--search", 0.02)
+    assert {row.verdict for row in rows.values()} == {"pass"}
