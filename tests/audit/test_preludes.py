@@ -4,6 +4,9 @@ import pytest
 
 from audit_support import audit_with, found, planted, rows_of
 from cores_support import on
+from sigscope.builders.artifact import build
+from sigscope.builders.options import BuildOptions
+from sigscope.targets.resolve import resolve_one
 
 PLACES = [(), pytest.param(on("cortex-m4"), marks=pytest.mark.slow)]
 START = """#include <string.h>
@@ -124,6 +127,17 @@ def test_each_function_is_called_after_those_that_leave_something(
     bodies, operation, case, tmp_path
 ):
     assert leak_in(scheme(tmp_path, **bodies), operation).case.startswith(case)
+
+
+def test_the_compilers_record_of_the_cpu_is_no_state_but_a_flag_beside_it_is(tmp_path):
+    asks = 'if (__builtin_cpu_supports("avx2")) sm[0] = 1;'
+    for body, is_kept in ((asks, False), (f"{asks} sm[1] = kept++;", True)):
+        source = scheme(tmp_path, sign=body) / "code.c"
+        variables = "static u8 kept;" if is_kept else ""
+        source.write_text(
+            source.read_text().replace("static volatile u8 table[256], kept;", variables)
+        )
+        assert build(resolve_one(str(tmp_path)), BuildOptions()).may_keep_state == is_kept
 
 
 @pytest.mark.slow

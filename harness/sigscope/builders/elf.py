@@ -2,12 +2,13 @@
 
 import functools
 import os
+import re
 import struct
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+from elftools.elf.sections import Section, SymbolTableSection
 
 # Only the loader writes to these.
 _NOT_STATIC_DATA = (
@@ -16,6 +17,9 @@ _NOT_STATIC_DATA = (
 )
 # The C runtime gives every library a handle, and a flag at the start of .bss.
 _START_UP_BYTES, _PADDED_FLAG_BYTES = 16, 8
+_OF_START_UP = re.compile(r"(completed\.\d+|__dso_handle|__TMC_END__|)$")
+# What __builtin_cpu_supports() reads. Only the compiler's own constructor writes to them.
+_SET_ON_LOADING, _WIDEST_PADDING = ("__cpu_model", "__cpu_features2"), 16
 _GLUE = "sigscope_glue"
 
 
@@ -69,26 +73,36 @@ def _bytes_beside_flag(elf: ELFFile) -> int:
     )
 
 
+def _is_static_data(section: Section) -> bool:
+    return (
+        bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+        and section["sh_type"] in ("SHT_PROGBITS", "SHT_NOBITS")
+        and not section.name.startswith(_NOT_STATIC_DATA)
+    )
+
+
 def static_bytes(library: Path) -> int:
     """Writable data, that of one thread included."""
     with library.open("rb") as file:
         elf = ELFFile(file)
-        total = sum(
-            int(section["sh_size"])
-            for section in elf.iter_sections()
-            if section["sh_flags"] & SH_FLAGS.SHF_WRITE
-            and section["sh_type"] in ("SHT_PROGBITS", "SHT_NOBITS")
-            and not section.name.startswith(_NOT_STATIC_DATA)
-        )
+        total = sum(int(each["sh_size"]) for each in elf.iter_sections() if _is_static_data(each))
         if is_shared_library(library):
             total += _bytes_beside_flag(elf) - _START_UP_BYTES
     return max(0, total)
 
 
 def has_variables(library: Path) -> bool:
-    """One that is stripped may hide a small one."""
+    """That a call could change. One that is stripped may hide a small one."""
     with library.open("rb") as file:
-        return not ELFFile(file).has_section(".symtab") or static_bytes(library) > 0
+        elf = ELFFile(file)
+        table = elf.get_section_by_name(".symtab")
+        if not isinstance(table, SymbolTableSection):
+            return True
+        writable = {n for n, each in enumerate(elf.iter_sections()) if _is_static_data(each)}
+        sizes = {s.name: s["st_size"] for s in table.iter_symbols() if s["st_shndx"] in writable}
+    fixed = [size + _WIDEST_PADDING for name, size in sizes.items() if name in _SET_ON_LOADING]
+    is_all_fixed = all(name in _SET_ON_LOADING or _OF_START_UP.match(name) for name in sizes)
+    return static_bytes(library) > (sum(fixed) if is_all_fixed else 0)
 
 
 @functools.cache

@@ -91,7 +91,10 @@ def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
 def _is_needed(setting: Setting, study: Study, work: float) -> bool:
     if setting.case.may_fail:
         return study.keeps_secret
-    return not setting.case.prelude or preludes.is_after_a_change(setting, work)
+    is_needed = not setting.case.prelude or preludes.is_after_a_change(setting, work)
+    if is_needed is None:
+        study.gaps.append(f"what a rare path of {setting.case.operations[-2].title} leaves behind")
+    return bool(is_needed)
 
 
 def _follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from sigscope.audit.other_apis import OtherApis
 from sigscope.audit.taint import detours, kept_state
 from sigscope.audit.taint.allowance import allowance_on
-from sigscope.audit.taint.search import CHEAP_TO_TRACK, LONG_MESSAGE, search
+from sigscope.audit.taint.search import LONG_MESSAGE, search
 from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
 from sigscope.audit.trials import Trial, usual_trial
 from sigscope.model.case import Case
@@ -71,20 +71,25 @@ def _watched(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> tu
     return bool(named(tracker.events, "changed")), cost
 
 
-def _changes_state(setting: Setting, work: float) -> bool:
+def _changes_state(setting: Setting, work: float) -> bool | None:
     usual = usual_trial(setting.case)
     shortest, longest = setting.policy.rules.message_lengths(setting.longest)
     length = max(shortest, min(LONG_MESSAGE, longest))
     changes, cost = _watched(setting, [usual, replace(usual, length=length)], explores=False)
-    if changes or not work or cost > CHEAP_TO_TRACK * allowance_on(setting.platform).tracking:
+    if changes or not work:
         return changes
+    if cost > _PROBING_SHARE * work * allowance_on(setting.platform).tracking:
+        return None
     searched = search(setting, _PROBING_SHARE * work)
     trials = [each.trial for each in searched.leads if each.code]
     return _watched(searched.for_tracking(setting), trials, explores=True)[0]
 
 
-def is_after_a_change(setting: Setting, work: float) -> bool:
-    """Whether the last call of the prelude may leave anything."""
+def is_after_a_change(setting: Setting, work: float) -> bool | None:
+    """Whether the last call of the prelude leaves anything.
+
+    None if it usually does not, and there is too little work to force its rare paths.
+    """
     if kept_state.may_be_hidden(setting.policy.artifact):
         return True
     case, known = setting.case, setting.policy.changes_state

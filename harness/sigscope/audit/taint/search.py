@@ -37,7 +37,7 @@ _WAITING_SHARE, SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
 _FOLLOWING_SHARE, _FEWEST_FOLLOWED_CALLS = 0.05, 1.25
 _ROUNDS_SHARE = _FOLLOWING_SHARE / 8
 # Calls that reach no new code are worth more instructions than these only if they share a state.
-CHEAP_TO_TRACK = 20_000_000
+_CHEAP_TO_TRACK = 20_000_000
 # What the tracker spends on starting a call, in instructions that it could have tracked.
 _CALL_OVERHEAD = 2000
 _TRIAL_OVERHEAD = 10_000
@@ -133,7 +133,7 @@ class _Search:
             self._reached.add(new)
             if new or always or self._pays_for(outcome):
                 history = [*self._history, replace(trial, calls=call + 1)]
-                is_dear = bool(self._history) and outcome.instructions > CHEAP_TO_TRACK
+                is_dear = bool(self._history) and outcome.instructions > _CHEAP_TO_TRACK
                 is_spare = is_dear and not new and not self._setting.policy.options.run.runs
                 self.found.leads.append(Lead(trial.only(call), new, history, is_spare))
         self._history.append(trial)
@@ -321,7 +321,7 @@ class _Search:
         affordable = self._trackable(_TRACKED_SHARE) // max(self._call_cost, 1)
         start = replace(trial, calls=min(calls, affordable, _MOST_TRACKED_CALLS))
         if self._run(trial) and start.calls > 1:
-            is_spare = start.calls * self._call_cost > CHEAP_TO_TRACK
+            is_spare = start.calls * self._call_cost > _CHEAP_TO_TRACK
             self.found.leads.append(Lead(start, [], [start], is_spare))
 
     def _longest_wait(self) -> Trial:
