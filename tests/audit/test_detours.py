@@ -468,6 +468,13 @@ static SGS_NOINLINE void look_up_some(volatile size_t count, uint8_t secret) {
     if (count > 3) sink = table[alive]; /* LEAK: address */
 }
 """
+UNSET = r"""
+static SGS_NOINLINE void look_up(const uint8_t *input) {
+    volatile uint8_t indices[256];
+    if (*(const volatile uint32_t *)input * 2654435761u >> 4 != 0x1234567) indices[100] = 0;
+    sink = table[indices[100]]; /* LEAK: address */
+}
+"""
 INDIRECT = {
     "counted": COUNTED,
     "in a row": IN_A_ROW,
@@ -642,9 +649,17 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
 
 
 @pytest.mark.slow
-def test_a_forced_side_sees_live_secrets_on_the_stack_and_no_dead_ones(where, tmp_path):
-    body = "spill(secret);\nlook_up_some(1 + (input[0] & 1), secret[0]);\nsink = 0;"
+def test_a_made_up_count_sees_live_secrets_on_the_stack_and_no_dead_ones(where, tmp_path):
+    body = "volatile size_t count = 1;\nif (input[0] & 1) count++;\n"
+    body += "spill(secret);\nlook_up_some(count, secret[0]);\nsink = 0;"
     folder = kernel(tmp_path, body, prelude=UNROLLED)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.01)
+    assert found(outcome) == planted(folder / "kernel.c")
+
+
+def test_a_rare_side_that_leaves_a_local_unset_sees_what_lies_there(where, tmp_path):
+    prelude = UNROLLED.partition("static SGS_NOINLINE void look_up_some")[0] + UNSET
+    folder = kernel(tmp_path, "spill(secret);\nlook_up(input);\nsink = 0;", prelude=prelude)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.01)
     assert found(outcome) == planted(folder / "kernel.c")
 

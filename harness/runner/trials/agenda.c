@@ -175,6 +175,10 @@ bool sgs_repeats_known_code(const sgs_branch *each) {
            (each->way == SGS_LATER_TURN || (each->has_turned && is_free_choice(hold)));
 }
 
+bool sgs_may_leave_unfilled(const sgs_branch *each) {
+    return each->way != SGS_CASE && !(each->way == SGS_TURN && each->is_direct);
+}
+
 static bool awaits_share(const sgs_branch *each) {
     return is_rare_side(each) && !each->is_forced;
 }

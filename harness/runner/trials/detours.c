@@ -24,7 +24,7 @@ enum { SECOND_HALF_WITHIN = 8 };
 enum { MAX_TABLE_ENTRIES = 4096 };
 enum { SAMPLED_MEETINGS = 32, LARGEST_COUNT = 1 << 16 };
 
-bool sgs_is_replaying, sgs_is_stepping;
+bool sgs_is_replaying, sgs_is_stepping, sgs_wipes_dead_stack = true;
 static bool is_copy, is_scout, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
 static const sgs_state *before_scouted_call;
@@ -155,7 +155,8 @@ void sgs_note_result(size_t depth, const uint64_t *result) {
 }
 
 static bool awaits_forcing_here(const sgs_branch *each) {
-    return sgs_awaits_forcing(each) && each->within == detour;
+    return sgs_awaits_forcing(each) && each->within == detour &&
+           (detour || sgs_may_leave_unfilled(each) == sgs_wipes_dead_stack);
 }
 
 /* fork() would run the target's handlers, and wait for locks that its threads hold. */
@@ -246,7 +247,7 @@ static bool force_other_side(sgs_branch *met) {
     }
     sgs_emit("\"event\":\"detour_ended\",\"finished\":%d",
              !met->is_unfinished && !met->is_cut_short);
-    if (!detour && !sgs_any_branch(sgs_awaits_forcing)) {
+    if (!detour && !sgs_any_branch(awaits_forcing_here)) {
         _exit(0);
     }
     return false;
@@ -273,7 +274,7 @@ static bool starts_detour(sgs_branch *met) {
         sgs_note_missed_try(met);
         return false;
     }
-    return is_scout ? try_other_side(met) : sgs_awaits_forcing(met) && force_other_side(met);
+    return is_scout ? try_other_side(met) : awaits_forcing_here(met) && force_other_side(met);
 }
 
 static bool turns_in_meeting(sgs_branch *first) {
@@ -538,7 +539,13 @@ bool sgs_start_tries(const sgs_state *before) {
 
 bool sgs_start_forcing(void) {
     sgs_renew_allowance();
-    return sgs_any_branch(sgs_awaits_forcing) && sgs_start_copy();
+    for (int wipes = false; wipes <= true; wipes++) {
+        sgs_wipes_dead_stack = wipes;
+        if (sgs_any_branch(awaits_forcing_here) && sgs_start_copy()) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool sgs_has_opened_code(void) {

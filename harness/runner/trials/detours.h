@@ -30,6 +30,8 @@
 /* What is asked of the tracker: to keep the shadow up to date; and to keep it in step with the
  * registers at each branch, and call sgs_turns_at() there. */
 extern bool sgs_is_replaying, sgs_is_stepping;
+/* And, while stepping, to wipe what each function leaves on the stack. */
+extern bool sgs_wipes_dead_stack;
 
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);

@@ -183,7 +183,7 @@ void sgs_follower_run(const sgs_block *block) {
                         block->instructions);
     }
     instructions += sgs_walk(block, is_audited && !sgs_is_detour_or_scout());
-    if (sgs_is_stepping) {
+    if (sgs_is_stepping && sgs_wipes_dead_stack) {
         sgs_wipe_dead_stack(block);
     }
     if (sgs_is_stepping && sgs_awaits_operands((uintptr_t)block->last)) {

@@ -146,7 +146,9 @@ void sgs_calls_return_to(uint32_t address) {
     for (size_t i = depth; i > 0 && frames[i - 1].sp <= sp; i--) {
         depth = frames[i - 1].back == address ? i - 1 : depth;
         if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp) {
-            sgs_wipe_stack_below(sp);
+            if (sgs_wipes_dead_stack) {
+                sgs_wipe_stack_below(sp);
+            }
             if (sgs_awaits_result(depth)) {
                 sgs_note_result(depth, register_at(result_register()));
             }
