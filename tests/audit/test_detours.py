@@ -664,6 +664,15 @@ def test_a_rare_side_that_leaves_a_local_unset_sees_what_lies_there(where, tmp_p
     assert found(outcome) == planted(folder / "kernel.c")
 
 
+def test_an_unset_local_holds_what_the_last_call_left(where, tmp_path):
+    body = """volatile uint8_t indices[256];
+        if (input_bytes != 64) indices[100] = 0;
+        sink = table[indices[100]]; /* LEAK: address */
+        indices[100] = secret[0];"""
+    outcome = kernel_outcome(kernel(tmp_path, body), "taint", *where, "--search", 0.01)
+    assert found(outcome) == planted(tmp_path / "kernel.c")
+
+
 @pytest.mark.slow
 def test_an_instruction_with_no_rule_on_a_forced_side_gives_no_pass(tmp_path):
     body = "uint64_t word = *(const volatile uint64_t *)input, byte = secret[0];\n"

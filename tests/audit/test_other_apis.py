@@ -121,6 +121,64 @@ def test_a_signer_that_fits_no_api_is_no_pass(tmp_path):
     assert (row.verdict, row.reason[:33]) == ("inconclusive", "crypto_sign_signature fits no API")
 
 
+def test_a_signer_that_fits_no_api_is_audited_through_one_that_calls_it(tmp_path):
+    source = signer(tmp_path, "sink = crypto_sign_signature(sk, hash);") / "sign.c"
+    helper = "int crypto_sign_signature(const u8 *sk, int mode) { return sk[0] * mode + sk[1]; }"
+    source.write_text(
+        source.read_text().replace("int crypto_sign_k", f"{helper}\nint crypto_sign_k")
+    )
+    assert rows_of(tmp_path, "taint", "--search", 0)["sign"].verdict == "pass"
+
+
+SHAPE = "(u8 *a, length *b, const u8 *c, length d, const u8 *e, length f, const u8 *g)"
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "ending"),
+    [
+        ("#define NAME(...) zz(__VA_ARGS__)", "NAME", ""),
+        ("#define PASTE(name) toy_##name", "PASTE(NAME)", ""),
+        ("#define NAME zz", "NAME", "#undef NAME"),
+        (f'int NAME{SHAPE} __asm__("zz");', "NAME", ""),
+        (f"int zz{SHAPE}; static int NAME{SHAPE} {{ return zz(a, b, c, d, e, f, g); }}", "zz", ""),
+    ],
+)
+def test_a_signer_is_found_under_any_renaming(header, name, ending, tmp_path):
+    source, plain = signer(tmp_path, LEAK) / "sign.c", "crypto_sign_signature_ctx"
+    start = f'#include "api.h"\n{header}' if ending else '#include "api.h"'
+    text = source.read_text().replace(plain, name).replace('#include "api.h"', start)
+    source.write_text(f"{text}{ending}\n".replace("NAME", plain))
+    with (tmp_path / "api.h").open("a") as file:
+        file.write("" if ending else header.replace("NAME", plain))
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
+
+
+def test_an_overload_is_a_signer_and_a_member_of_a_class_is_not(tmp_path):
+    source = signer(tmp_path, LEAK) / "sign.c"
+    more = """struct Tool { int crypto_sign(int); };
+        int Tool::crypto_sign(int mode) { return mode; }
+        int crypto_sign_signature(u8 *sig, length *size, const u8 *m, length n, const u8 *sk) {
+            memset(sig, 0, 32), *size = 32;
+            return 0;
+        }"""
+    text = source.read_text().replace("signature_ctx", "signature")
+    source.unlink()
+    source = source.with_suffix(".cpp")
+    source.write_text(text.replace("int randombytes", 'extern "C" int randombytes') + more)
+    row = rows_of(tmp_path, "taint", "--search", 0)["sign"]
+    assert (found(row), row.notes) == (planted(source), [])
+
+
+@pytest.mark.slow
+def test_contexts_are_tried_in_a_first_call_and_at_an_odd_address(tmp_path):
+    body = f"""static int has_signed;
+        if (!has_signed && ctx_size == 5) {LEAK}
+        if ((size_t)ctx % 2 && ctx_size) {LEAK.replace("[0]", "[1]")}
+        has_signed = 1;"""
+    row = rows_of(signer(tmp_path, body), "taint", "--search", 1)["sign"]
+    assert found(row) == planted(tmp_path / "sign.c")
+
+
 def test_an_api_that_refuses_a_context_must_leave_no_secret(tmp_path):
     signer(tmp_path, "memcpy(sig, sk, 32); if (ctx_size) return -1;")
     assert [each.kind for each in rows_of(tmp_path)["sign"].findings] == ["residue"]

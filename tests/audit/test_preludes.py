@@ -32,6 +32,7 @@ int crypto_sign(u8 *sm, length *size, const u8 *m, length n, const u8 *sk) {
 }
 int crypto_sign_open(u8 *m, length *n, const u8 *sm, length size, const u8 *pk) {
     {verify}
+    if (size < 32) return -1;
     memmove(m, sm + 32, *n = size - 32);
     return 0;
 }
@@ -98,7 +99,12 @@ def test_a_key_that_one_api_keeps_is_followed_into_another_and_replayed(where, t
             "sign",
             "through its detached API, after verifying through its detached API",
         ),
-        ({"sign": "kept = sk[0];", "verify": USES_KEPT}, "sign", "in verifying, with what"),
+        ({"sign": "kept = sk[0];", "verify": USES_KEPT}, "sign", "in verifying, after signing"),
+        (
+            {"check": "if (size != 32) kept = 1;", "sign": OBEYS_FLAG},
+            "sign",
+            "after verifying through its detached API with a signature of the wrong length",
+        ),
         *(
             pytest.param(*each, marks=pytest.mark.slow)
             for each in (
@@ -113,6 +119,16 @@ def test_a_key_that_one_api_keeps_is_followed_into_another_and_replayed(where, t
                     {"detached": "if (n > 60000) kept = sk[0];", "sign": USES_KEPT},
                     "sign",
                     "after signing",
+                ),
+                (
+                    {"sign": "kept = sk[0];", "verify": f"if (size < 32) {USES_KEPT}"},
+                    "sign",
+                    "in verifying",
+                ),
+                (
+                    {"keygen": "kept = sk[0];", "sign": "kept = 0;", "verify": USES_KEPT},
+                    "sign",
+                    "in verifying, after key generation",
                 ),
                 (
                     {"source": KEM, "dec": "kept = sk[0];", "enc": USES_KEPT},

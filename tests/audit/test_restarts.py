@@ -196,6 +196,7 @@ def test_signing_is_tried_in_a_process_that_made_no_key(where, tmp_path):
     row = rows_of(tmp_path, "taint", *where, "--search", 0.002)["sign"]
     assert found(row) == planted(tmp_path / "sign.c")
     assert row.findings[0].case == "in a process that has made no key itself"
+    assert row.findings[0].line not in {each.line for each in row.coverage.unreached}
 
 
 def test_a_process_that_made_no_key_goes_on_signing(tmp_path):

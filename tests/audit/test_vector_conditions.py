@@ -178,3 +178,28 @@ def test_a_constant_lane_does_not_stand_for_the_others(cc, tmp_path):
     )
     rows = audit_with("taint", leaky, twin, "--message-bytes", 256, cc=cc, cflags=["-O3", "-mavx2"])
     assert (found(rows[0]), rows[1].verdict) == (planted(leaky / "kernel.c"), "pass")
+
+
+def test_a_gathered_word_that_is_cut_to_a_length_keeps_only_those_secrets(tmp_path):
+    need_isa("avx2")
+
+    def use(mask, cut, byte, mark=""):
+        code = (
+            "vpxor %ymm4, %ymm4, %ymm4; vpcmpeqd %ymm1, %ymm1, %ymm1; "
+            "vpgatherqq %ymm1, (%rsi,%ymm4), %ymm3; vmovq %rdx, %xmm2; vpbroadcastq %xmm2, %ymm2; "
+            f"{cut} %ymm3, %ymm2, %ymm3; vmovups %ymm3, (%rdi); vzeroall"
+        )
+        return (
+            f'__asm__ volatile("{code.replace("%", "%%")}" :: "D"(kept), "S"(secret), '
+            f'"d"((uint64_t){mask}) : "memory");\nsink = table[kept[{byte}]]; {mark}\n'
+        )
+
+    leak = "/* LEAK: address */"
+    uses = (
+        *(use("0xffff", "vpand", 26), use("0xffff", "vpand", 25, leak)),
+        *(use("-0x100", "vpandn", 1), use("-0x100", "vpandn", 8, leak)),
+        *(use("0", "vpand", 0, leak), use("0xff00", "vpand", 0, leak)),
+        use("(0xff | (secret[0] & secret[1] & 1) << 8)", "vpand", 1, leak),
+    )
+    kernel(tmp_path, "static volatile uint8_t kept[32];\n" + "".join(uses))
+    assert found(kernel_outcome(tmp_path, "taint", "--search", 0)) == planted(tmp_path / "kernel.c")

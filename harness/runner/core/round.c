@@ -51,12 +51,15 @@ void sgs_round_fill(sgs_round *round, sgs_buffers which, uint64_t seed) {
 }
 
 void sgs_round_damage(sgs_round *round, const sgs_step *step, uint64_t seed) {
-    const sigscope_buffer *input = &round->buffers[step->damaged];
+    sigscope_buffer *input = &round->buffers[step->damaged];
     const uint64_t chance = sgs_random_word(~seed, step->operation);
     if (step->damage == SGS_REPLACE) {
         sgs_random_fill(input->bytes, input->size, chance);
     } else if (step->damage == SGS_FLIP_A_BIT && input->size > 0) {
         input->bytes[chance / 8 % input->size] ^= 1U << chance % 8;
+    } else if (step->damage == SGS_RESIZE && input->size > 0) {
+        const uint64_t sizes[] = {0, input->size - 1, input->size + 1, chance % input->size};
+        input->size = sizes[seed % (sizeof sizes / sizeof *sizes)];
     }
 }
 
@@ -66,7 +69,6 @@ void sgs_round_prepare(sgs_round *round, size_t step, uint64_t seed) {
     round->operation = SIGSCOPE_OPERATION(next->operation);
     round->seed = seed;
     sgs_round_fill(round, next->fills, seed);
-    sgs_round_damage(round, next, seed);
     for (size_t i = 0; i < round->target->buffer_count; i++) {
         /* A step that has failed may have left any length. */
         if (sgs_among(next->resizes, i) ||
@@ -74,6 +76,7 @@ void sgs_round_prepare(sgs_round *round, size_t step, uint64_t seed) {
             round->buffers[i].size = 0;
         }
     }
+    sgs_round_damage(round, next, seed);
     if (next->must_agree) {
         sigscope_buffer *output = &round->buffers[next->output];
         const size_t size = round->buffers[next->original].size;

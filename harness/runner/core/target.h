@@ -26,7 +26,7 @@ typedef struct {
     const uint8_t *content;
 } sgs_buffer_plan;
 
-typedef enum { SGS_INTACT, SGS_FLIP_A_BIT, SGS_REPLACE } sgs_damage;
+typedef enum { SGS_INTACT, SGS_FLIP_A_BIT, SGS_REPLACE, SGS_RESIZE } sgs_damage;
 
 typedef struct {
     unsigned operation;

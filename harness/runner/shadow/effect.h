@@ -80,7 +80,7 @@ void sgs_effect_found(sgs_finding kind, const sgs_effect *effect);
 /* rules.c. The default is sgs_mix: if any input is secret, all outputs are. */
 sgs_rule sgs_mix, sgs_bitwise, sgs_bitwise_words, sgs_leftward, sgs_scaled_sum, sgs_lanewise;
 sgs_rule sgs_moved, sgs_moved_if, sgs_mix_if, sgs_lowest_bit, sgs_raises_flags;
-sgs_rule sgs_clear_vectors, sgs_uncovered;
+sgs_rule sgs_cut_words, sgs_clear_vectors, sgs_uncovered;
 /* memory_rules.c. */
 sgs_rule sgs_string_copy, sgs_string_store, sgs_string_load, sgs_string_compare, sgs_bit_string;
 sgs_rule sgs_gather, sgs_scatter, sgs_save_state, sgs_restore_state;

@@ -14,8 +14,10 @@ static const ZydisDecodedOperand *data[ZYDIS_MAX_OPERAND_COUNT];
 static size_t data_count;
 /* An effect that wants more of the record once its instruction has run. */
 static sgs_effect *unfinished;
+static bool follows_gather; /* in its block */
 
 void sgs_plan_start(sgs_block *started) {
+    follows_gather = false;
     sgs_effects_start(started);
 }
 
@@ -126,6 +128,7 @@ static void plan_gather_or_scatter(void) {
     sgs_add_output(effect, mask);
     effect->word = (uint16_t)sgs_record_mask(lanes, memory->size);
     sgs_record_vector(memory->mem.index);
+    follows_gather |= gathers;
 }
 
 static void plan_state(void) {
@@ -293,9 +296,21 @@ static void use_vector_rule(sgs_effect *effect, sgs_rule *rule) {
     }
 }
 
+static void refine_cut(sgs_effect *effect) {
+    if (follows_gather && effect->rule == sgs_bitwise_words && data_count == 3 &&
+        effect->input_count == 2 && data[2]->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        sgs_is_named(is, "pand* ")) {
+        effect->rule = sgs_cut_words;
+        effect->constant = sgs_is_named(is, "pandn* ") ? UINT64_MAX : 0;
+        effect->word = (uint16_t)sgs_record_vector(data[1]->reg.value);
+        sgs_record_vector(data[2]->reg.value);
+    }
+}
+
 static void refine_bitwise(sgs_effect *effect) {
     if (!is_uniform(effect, true)) {
         use_vector_rule(effect, sgs_bitwise_words);
+        refine_cut(effect);
         return;
     }
     const uint64_t constant = immediate() ? immediate()->imm.value.u : 0;

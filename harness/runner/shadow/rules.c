@@ -135,6 +135,32 @@ void sgs_bitwise_words(const sgs_effect *effect, uint8_t *memory, const uint64_t
     clear_after(output, out);
 }
 
+/* The first 1 to 7 bytes, if each of the words keeps just those. Otherwise all. */
+static uint64_t bytes_kept_by(const uint64_t *words, size_t count, uint64_t inversion) {
+    const uint64_t mask = words[0] ^ inversion;
+    const bool is_cut = mask && mask == LOW[__builtin_popcountll(mask) / 8] &&
+                        memcmp(words, words + 1, (count - 1) * sizeof *words) == 0;
+    return is_cut ? mask : UINT64_MAX;
+}
+
+/* An `and` of gathered words. Sponges gather the end of an input whole, with whatever lies past it,
+ * and cut it to its length. No other mask in a register makes bits public, since it may differ in
+ * an untried call. `constant` inverts the first input, and the record has both. */
+void sgs_cut_words(const sgs_effect *effect, uint8_t *memory, const uint64_t *record) {
+    const size_t count = effect->outputs[0].bytes / sizeof *record;
+    uint64_t kept = UINT64_MAX;
+    for (size_t i = 0; i < 2; i++) {
+        if (!is_secret(effect->inputs[i], memory)) {
+            kept &=
+                bytes_kept_by(record + effect->word + i * count, count, i ? 0 : effect->constant);
+        }
+    }
+    sgs_bitwise_words(effect, memory, record);
+    for (size_t i = 0; i < count; i++) {
+        ((loose_word *)at(effect->outputs[0], memory))[i] &= kept;
+    }
+}
+
 /* Carries go one way: a bit of a sum or a product depends on the bits at and below it. */
 static inline uint64_t leftward(uint64_t secret) {
     return secret | -secret;

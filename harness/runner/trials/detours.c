@@ -527,6 +527,10 @@ bool sgs_is_detour_or_scout(void) {
     return detour || is_scout;
 }
 
+bool sgs_starts_on_clean_stack(void) {
+    return is_scout || (sgs_is_stepping && sgs_wipes_dead_stack);
+}
+
 void sgs_become_scout(void) {
     is_scout = true;
 }

@@ -85,6 +85,8 @@ bool sgs_is_detour(void);
 bool sgs_is_scout(void);
 /* Then its calls reach no code. */
 bool sgs_is_detour_or_scout(void);
+/* Else a call finds there what the last one left. */
+bool sgs_starts_on_clean_stack(void);
 /* Whether what this process sees now is a finding. */
 bool sgs_sights_count(void);
 /* Before what a detour must not do, or cannot follow. */

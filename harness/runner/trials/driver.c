@@ -40,6 +40,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
     if (!trial->restarts && !sgs_lead_up(round, trial, SGS_LEADING_STEPS, &sum)) {
         return false;
     }
+    sgs_report_if_secret_is_kept(round);
     const uint64_t leading_up = sum.instructions;
     if (trial->restarts) {
         sgs_restart(round, trial);
@@ -54,10 +55,7 @@ static bool run_trial(sgs_round *round, const sgs_trial *trial) {
         }
         sgs_report_variation(
             sgs_random_word(sgs_random_word(trial->length, trial->shift), trial->shifted));
-        if (sgs_tracker_has_news()) {
-            sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, each);
-            sgs_tracker_report_reached();
-        }
+        sgs_report_news(true);
     }
     sgs_check_margins();
     sgs_report_if_secret_is_kept(round);

@@ -72,12 +72,14 @@ void sgs_restart(sgs_round *round, const sgs_trial *trial) {
     const sgs_snapshot *after_set_up = sgs_snapshot_take();
     lead_up(round, trial);
     const bool leaves_state = sgs_snapshot_differs(after_set_up);
+    sgs_report_news(false);
     const sgs_snapshot *before_call = sgs_snapshot_take();
     sgs_make_last_step(round, trial, 0, &(sgs_tally){0, 0});
     is_unlike_later_calls = trial->loads_keys || sgs_snapshot_differs(before_call);
     while (sgs_call_number + 1 < trial->calls) {
         sgs_make_last_step(round, trial, ++sgs_call_number, &(sgs_tally){0, 0});
     }
+    sgs_report_news(true);
     if (trial->explores) {
         const size_t kept = sgs_tracker_kept_secrets(round);
         sgs_usually_kept = kept > kept_before ? kept - kept_before : 0;

@@ -154,6 +154,18 @@ void sgs_make_last_step(sgs_round *round, const sgs_trial *trial, uint64_t numbe
     }
 }
 
+void sgs_report_news(bool counted) {
+    if (!sgs_tracker_has_news()) {
+        return;
+    }
+    if (counted) {
+        sgs_emit("\"event\":\"news\",\"call\":%" PRIu64, sgs_call_number);
+    } else {
+        sgs_emit("\"event\":\"news\",\"call\":null");
+    }
+    sgs_tracker_report_reached();
+}
+
 uint64_t sgs_set_up_again(sgs_round *round, uint64_t limit) {
     const uint64_t seed = sgs_option_u64("seed", 0);
     round->step = &round->target->steps[sgs_last_step(round->target)];

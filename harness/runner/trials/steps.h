@@ -25,6 +25,9 @@ typedef enum { SGS_NEEDED_STEPS = 1, SGS_PRELUDE = 2, SGS_LEADING_STEPS = 3 } sg
 bool sgs_lead_up(sgs_round *round, const sgs_trial *trial, sgs_leading which, sgs_tally *sum);
 /* The last step, for one of the trial's calls. */
 void sgs_make_last_step(sgs_round *round, const sgs_trial *trial, uint64_t number, sgs_tally *sum);
+/* The event "news" and then "reached", for what the last call has reached. Unless that is
+ * `counted`, the `call` of the first is null. */
+void sgs_report_news(bool counted);
 /* The target's set-up once more, audited. A copy ends if it fails. Returns its instructions. */
 uint64_t sgs_set_up_again(sgs_round *round, uint64_t limit);
 

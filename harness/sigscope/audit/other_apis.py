@@ -1,12 +1,16 @@
 """A scheme ships every API that it has, and each may have code of its own."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 
 from sigscope.audit.generators import with_generators
 from sigscope.audit.policy import Policy
+from sigscope.audit.taint.code import Stretch
 from sigscope.builders.api import OtherCall
 from sigscope.builders.artifact import Artifact, build
+from sigscope.builders.locations import demangled, locate
 from sigscope.builders.plan import plan_build
 from sigscope.builders.prototypes import parameter_count
 from sigscope.model.case import Case
@@ -16,6 +20,7 @@ from sigscope.model.results.audit import Finding, Frame
 from sigscope.platforms.choice import platform_of
 from sigscope.platforms.platform import Load, Probe, observe
 
+_SAMPLED_BYTES = 2
 _WAY_OUT = "or pick one API with `api` in its manifest."
 
 
@@ -26,6 +31,8 @@ class OtherApis:
     calls: list[OtherCall] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     blind_spots: list[str] = field(default_factory=list)
+    misfits: list[str] = field(default_factory=list)
+    """Signers of a shape that only the code itself can call."""
 
     def cases_like(self, case: Case) -> list[Case]:
         return [
@@ -50,10 +57,6 @@ def _signs(call: OtherCall, artifact: Artifact, options: RunOptions) -> bool:
     return True
 
 
-def _misfit(function: str) -> str:
-    return f"{function} fits no API, so nothing can call it. Wrap it in one that does, {_WAY_OUT}"
-
-
 def _add_signers(found: OtherApis, options: RunOptions) -> None:
     others = found.artifact.plan.binding.others
     shapes: dict[str, list[OtherCall]] = {}
@@ -72,7 +75,7 @@ def _add_signers(found: OtherApis, options: RunOptions) -> None:
                 f"be audited. Give it a --message-bytes or a `context` that it takes, {_WAY_OUT}"
             )
         else:
-            found.blind_spots.append(_misfit(function))
+            found.misfits.append(function)
 
 
 @cache
@@ -92,9 +95,21 @@ def other_apis(artifact: Artifact, options: RunOptions) -> OtherApis:
     if artifact.plan.recipe.api:
         found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in every.left_out)
     else:
-        found.blind_spots += map(_misfit, every.left_out)
+        found.misfits += every.left_out
     _add_signers(found, options)
     return found
+
+
+def uncalled(misfits: Sequence[str], reached: Sequence[Stretch]) -> Iterator[str]:
+    """A blind spot for each that did not run, even inlined."""
+    ran: set[str | None] = set()
+    for path in {each.path for each in reached} if misfits else ():
+        own = (range(each.start, each.end, _SAMPLED_BYTES) for each in reached if each.path == path)
+        frames = locate(path, chain(*own), borrow_lines=False)
+        ran.update(frame.function for each in frames.values() for frame in each)
+    for name in demangled(misfits):
+        if name not in ran:
+            yield f"{name} fits no API, so it never ran. Call it from one that does, {_WAY_OUT}"
 
 
 def _other_call(policy: Policy, case: Case) -> OtherCall | None:
@@ -111,15 +126,16 @@ def with_circumstances(policy: Policy, case: Case, words: str | None) -> str | N
     """Says first how the call was made, if that was not the usual way."""
     parts = []
     if case.may_fail:
-        parts.append(f"in {case.operation.title}, with what signing has left")
+        parts.append(f"in {case.operation.title}")
     elif other := _other_call(policy, case):
         parts.append(f"through its {other.api} API")
-    if case.prelude and not case.may_fail:
+    if case.prelude:
         before = case.operations[-2]
         parts.append(f"after {before.title}")
         if case.damage and before.rejection:
             title = policy.artifact.interface.buffers[before.rejection.input].title
-            parts[-1] += f" with an invalid {title}"
+            wrong = f"a {title} of the wrong length" if case.damage == "resize" else None
+            parts[-1] += f" with {wrong or f'an invalid {title}'}"
     return ", ".join(filter(None, [*parts, words])) or None
 
 

@@ -11,7 +11,7 @@ from sigscope.audit.policy import Policy
 from sigscope.audit.probes import fired_rules, of_case, run_count, secret_probe, tried
 from sigscope.audit.residue_search import Kind, Leftover, Search, search
 from sigscope.builders.artifact import Artifact
-from sigscope.builders.locations import finding_at, variable_at
+from sigscope.builders.locations import demangled, finding_at, variable_at
 from sigscope.model.case import Case
 from sigscope.model.interface import Interface
 from sigscope.model.interfaces import function
@@ -45,8 +45,10 @@ class ResidueEngine(Engine):
         # Another API's frames would only move what is left on the stack.
         others = other_apis(artifact, policy.options.run)
         other = replace(policy, artifact=others.artifact)
-        if artifact.interface.key in cases[0].operation.inputs and others.blind_spots:
-            yield Evidence(finished=True, control_seen=True, blind_spots=[*others.blind_spots])
+        if artifact.interface.key in cases[0].operation.inputs:
+            notes = [f"residue did not itself call {each}." for each in demangled(others.misfits)]
+            unseen = Evidence(blind_spots=[*others.blind_spots], notes=notes)
+            yield replace(unseen, finished=True, control_seen=True)
         for case in others.cases_like(cases[0]):
             evidence, found = _examined(platform, case, other, cases)
             new = [found[key] for key in found if key not in reported]

@@ -1,8 +1,7 @@
 """Reads a target's API header: its prototypes, its macros and the sizes that it declares."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from sigscope.builders.compile import BuildError, compile_unit, preprocess
@@ -14,7 +13,7 @@ from sigscope.model import interfaces
 from sigscope.model.errors import SigscopeError
 from sigscope.model.interface import Interface, Sizes
 from sigscope.model.interfaces import kernel
-from sigscope.targets.finding import ASSEMBLY_SUFFIXES, CXX_SUFFIXES, code_of, seems_to_define
+from sigscope.targets.finding import CXX_SUFFIXES, code_of
 from sigscope.targets.layout import API_HEADER, FRAMEWORK_HEADERS
 from sigscope.targets.manifest.model import MAX_SIZE_BYTES
 from sigscope.targets.recipe import Recipe
@@ -101,7 +100,7 @@ def _probes(name: str, recipe: Recipe, settings: Settings, files: tuple[str, ...
     return units
 
 
-def _own_header(settings: Settings, name: str) -> str | None:
+def own_header(settings: Settings, name: str) -> str | None:
     folders = (folder for folder in settings.include_dirs if folder != FRAMEWORK_HEADERS)
     return next((code_of(folder / name) for folder in folders if (folder / name).is_file()), None)
 
@@ -128,8 +127,10 @@ def _prefix_in(code: str) -> str:
     return prefixes.pop() if len(prefixes) == 1 else ""
 
 
-def _read(compiler: Compiler, recipe: Recipe, settings: Settings, files: tuple[str, ...]) -> Header:
-    code = "\n".join(_own_header(settings, name) or "" for name in files)
+def read_header(
+    compiler: Compiler, recipe: Recipe, settings: Settings, files: tuple[str, ...]
+) -> Header:
+    code = "\n".join(own_header(settings, name) or "" for name in files)
     prefix = recipe.prefix or _prefix_in(code)
     names = sorted(
         {each for name in _names_of_interest(recipe) for each in _spellings(prefix, name)}
@@ -152,14 +153,14 @@ def _read(compiler: Compiler, recipe: Recipe, settings: Settings, files: tuple[s
 def find_header(compiler: Compiler, recipe: Recipe, settings: Settings) -> Header:
     """Without `header`: api.h, unless a usual neighbour adds the sizes or prototypes it lacks."""
     if recipe.header:
-        return _read(compiler, recipe, settings, (recipe.header,))
+        return read_header(compiler, recipe, settings, (recipe.header,))
     names = (API_HEADER, *(name for each in interfaces.schemes().values() for name in each.headers))
-    present = [name for name in names if _own_header(settings, name) is not None]
+    present = [name for name in names if own_header(settings, name) is not None]
     pairs = [(API_HEADER, name) for name in present[1:] if API_HEADER in present]
     headers: list[Header] = []
     for files in [*((name,) for name in present), *pairs]:
         try:
-            headers.append(_read(compiler, recipe, settings, files))
+            headers.append(read_header(compiler, recipe, settings, files))
         except BuildError:
             if files == (API_HEADER,) and not recipe.prebuilt and not recipe.call:
                 raise
@@ -167,39 +168,6 @@ def find_header(compiler: Compiler, recipe: Recipe, settings: Settings) -> Heade
         if all(headers[-1].completeness):
             return headers[-1]
     return max(headers, key=lambda each: each.completeness, default=Header((), recipe.prefix, {}))
-
-
-def further_headers(
-    compiler: Compiler,
-    recipe: Recipe,
-    settings: Settings,
-    header: Header,
-    interface: Interface,
-    units: Sequence[Unit],
-) -> Iterator[Header]:
-    """The usual neighbours of the API header, and the sources that define what it leaves out.
-
-    Their macros may rename the functions of another API, and their text gives its shape.
-    """
-    names = {each.name for api in interface.other_apis for each in api.functions[1:]}
-    missing = [
-        spelling
-        for name in names
-        if not any(header.parameters(header.expansion(each)) for each in header.spellings(name))
-        for spelling in header.spellings(name)
-    ]
-    files = [
-        (name, settings)
-        for name in interface.headers
-        if any(each in (_own_header(settings, name) or "") for each in missing)
-    ]
-    for unit in (each for each in units if each.source.suffix not in ASSEMBLY_SUFFIXES):
-        code = code_of(unit.source)
-        if any(seems_to_define(code, each) for each in missing):
-            files.append((str(unit.source), unit.settings))
-    for name, own_settings in files:
-        with suppress(BuildError):  # Such as a test program, which the build leaves out.
-            yield _read(compiler, replace(recipe, prefix=header.prefix), own_settings, (name,))
 
 
 def _no_sizes(recipe: Recipe, header: Header, interface: Interface) -> ApiError:

@@ -136,6 +136,13 @@ def _demangle(frames: Sequence[Frame]) -> None:
             frame.function = _RUST_HASH.sub("", readable.get(frame.function, frame.function))
 
 
+def demangled(symbols: Iterable[str]) -> list[str | None]:
+    """As frames name them."""
+    frames = [Frame(function=each) for each in symbols]
+    _demangle(frames)
+    return [each.function for each in frames]
+
+
 def locate(
     binary: Path, addresses: Iterable[int], *, borrow_lines: bool = True
 ) -> dict[int, list[Frame]]:

@@ -22,14 +22,7 @@ from sigscope.builders.elf import is_shared_library, size_words
 from sigscope.builders.entry import entry_source
 from sigscope.builders.every_api import with_every_api
 from sigscope.builders.generator import success_of
-from sigscope.builders.header import (
-    ENTRY_SOURCES,
-    ApiError,
-    Header,
-    find_header,
-    find_sizes,
-    further_headers,
-)
+from sigscope.builders.header import ENTRY_SOURCES, ApiError, Header, find_header, find_sizes
 from sigscope.builders.options import (
     MIXED,
     PREBUILT,
@@ -38,6 +31,7 @@ from sigscope.builders.options import (
     choose_isa,
 )
 from sigscope.builders.prebuilt import snapshot
+from sigscope.builders.renamings import renamings_of
 from sigscope.builders.reseeding import Reseeding
 from sigscope.builders.selection import ObjectPool
 from sigscope.builders.statics import exposing
@@ -281,10 +275,9 @@ def _plan(outline: _Outline, *, parallel: bool) -> BuildPlan:
     binding = bind(recipe, header, interface, defined, outline.toolchain.options.bare_api)
     if outline.toolchain.options.every_api:
         sources = (*units, *outline.final_units(recipe.spares)) if pool else ()
-        compiler = outline.toolchain.compiler
-        more = further_headers(compiler, recipe, outline.settings, header, interface, sources)
-        headers = [replace(header, prefix=binding.prefix), *more]
-        binding = with_every_api(binding, headers, defined, recipe)
+        compiler, settings = outline.toolchain.compiler, outline.settings
+        renamings = renamings_of(compiler, recipe, settings, header, binding, sources, defined)
+        binding = with_every_api(binding, renamings, recipe)
     sizes = outline.sizes(interface)
     if pool:
         needed = frozenset(filter(None, (*binding.symbols, binding.setup)))

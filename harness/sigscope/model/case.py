@@ -6,6 +6,8 @@ from typing import Literal
 from sigscope.model.interface import Interface, Operation
 from sigscope.model.options import RunOptions
 
+Damage = Literal["flip", "replace", "resize"]
+
 
 @dataclass(frozen=True)
 class Case:
@@ -15,8 +17,8 @@ class Case:
     """In order. An audit examines the last."""
     seed: int = 0
     message_bytes: int = 0
-    damage: Literal["flip", "replace"] | None = None
-    """Done to the input that an operation judges: one bit flipped, or all of it random."""
+    damage: Damage | None = None
+    """Done to the input that an operation judges: a bit flipped, all random, or another length."""
     must_agree: bool = True
     """Whether the last operation's output is held to its agreement."""
     prelude: int = 0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from sigscope.model.interface import Interface
 from sigscope.platforms.platform import Load
 
-_DAMAGES = (None, "flip", "replace")
+_DAMAGES = (None, "flip", "replace", "resize")
 
 
 def number_of(interface: Interface, buffer: str) -> int:

@@ -61,22 +61,23 @@ bool sgs_tracker_rewind(void) {
     return true;
 }
 
-static void clear_registers_and_stack(void) {
+static void clear_for_call(void) {
     const sgs_stack *stack = &sgs_followed_stack;
     memset(sgs_shadow, 0, sizeof *sgs_shadow);
-    sgs_shadow_set((uintptr_t)stack->low, is_tracking ? (size_t)(stack->high - stack->low) : 0,
-                   false);
+    if (sgs_starts_on_clean_stack()) {
+        sgs_shadow_set((uintptr_t)stack->low, (size_t)(stack->high - stack->low), false);
+    }
 }
 
 uint64_t sgs_tracker_set_up(const sgs_target *target) {
-    clear_registers_and_stack();
+    clear_for_call();
     instructions = 0;
     sgs_follow_set_up(target);
     return instructions;
 }
 
 uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
-    clear_registers_and_stack();
+    clear_for_call();
     instructions = 0;
     is_audited = audited;
     instruction_limit = limit;

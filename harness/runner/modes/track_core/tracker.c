@@ -452,6 +452,8 @@ static void start_call(bool audited, uint64_t limit) {
     sgs_calls_reset();
     if (is_tracking) {
         memset(replay.slots, 0, SGS_REGISTER_SLOTS * sizeof *replay.slots);
+    }
+    if (is_tracking && sgs_starts_on_clean_stack()) {
         madvise(replay.shadow + SGS_STACK, SGS_STACK_END - SGS_STACK, MADV_DONTNEED);
     }
 }

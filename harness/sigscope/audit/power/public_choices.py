@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from sigscope.model.case import Case
+from sigscope.model.case import Case, Damage
 
 MOST_PATTERN_WORDS = 8
 
@@ -27,7 +26,7 @@ class PublicChoice:
     pattern: Pattern = ()
     message_bytes: int | None = None
     """If it is not the first test's."""
-    damage: Literal["flip", "replace"] | None = None
+    damage: Damage | None = None
 
     @property
     def shape(self) -> tuple[int | None, str | None]:

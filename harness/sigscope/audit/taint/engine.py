@@ -9,7 +9,7 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import OtherApis, other_apis, with_circumstances
+from sigscope.audit.other_apis import OtherApis, other_apis, uncalled, with_circumstances
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
 from sigscope.audit.taint import preludes
@@ -88,13 +88,16 @@ def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
     return [replace(own, policy=policy, case=each) for each in cases]
 
 
-def _is_needed(setting: Setting, study: Study, work: float) -> bool:
-    if setting.case.may_fail:
-        return study.keeps_secret
-    is_needed = not setting.case.prelude or preludes.is_after_a_change(setting, work)
-    if is_needed is None:
-        study.gaps.append(f"what a rare path of {setting.case.operations[-2].title} leaves behind")
-    return bool(is_needed)
+def _needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[Setting]:
+    """The study must follow each before it asks for the next."""
+    yield from (each for each in settings if not each.case.prelude)
+    if sequels := [each for each in settings if each.case.prelude and not each.case.may_fail]:
+        for each, changes in zip(sequels, preludes.changes_before(sequels, work), strict=True):
+            if changes:
+                yield each
+            elif changes is None:
+                study.gaps.append(f"what a rare path of {each.case.operations[-2].title} leaves")
+    yield from (each for each in settings if each.case.may_fail and study.keeps_secret)
 
 
 def _follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:
@@ -108,10 +111,9 @@ def _follow(study: Study, setting: Setting, work: float, policy: Policy) -> None
         study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
 
 
-def _follow_if_needed(study: Study, setting: Setting, work: float, policy: Policy) -> None:
+def _follow_to_any_crash(study: Study, setting: Setting, work: float, policy: Policy) -> None:
     try:
-        if policy.options.replay or _is_needed(setting, study, work):
-            _follow(study, setting, work, policy)
+        _follow(study, setting, work, policy)
     except TargetFault as fault:
         if not setting.case.prelude:
             raise
@@ -133,7 +135,8 @@ def _study_back_ends(
     others = other_apis(policy.artifact, policy.options.run)
     settings += _further_settings(settings[0], others)
     studies[0].gaps += back_ends.gaps
-    if policy.artifact.interface.key in cases[0].operation.inputs:
+    uses_key = policy.artifact.interface.key in cases[0].operation.inputs
+    if uses_key:
         studies[0].gaps += others.gaps
         studies[0].evidence.blind_spots += others.blind_spots
     studies[0].leaves_back_ends = back_ends.leaves_others
@@ -143,11 +146,15 @@ def _study_back_ends(
         study, evidence = studies[-1], studies[-1].evidence
         evidence.backend, study.repeats_code = name, hiding in back_ends.repeating
         granted = work * (_REPEATING_SHARE if study.repeats_code else 0.5 if number else 1)
-        for index, each in enumerate(settings):
-            if not chosen or (chosen.back_end, chosen.case) == (number, index):
-                _follow_if_needed(
-                    study, replace(each, number=index, hiding=hiding), granted, policy
-                )
+        own = [
+            replace(each, number=index, hiding=hiding, whole_work=granted)
+            for index, each in enumerate(settings)
+        ]
+        if not chosen:
+            for setting in _needed(own, study, granted):
+                _follow_to_any_crash(study, setting, granted, policy)
+        elif chosen.back_end == number and chosen.case in range(len(own)):
+            _follow(study, own[chosen.case], granted, policy)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control
@@ -155,6 +162,9 @@ def _study_back_ends(
             evidence.blind_spots.append(f"the engine missed the {missed} planted in its control.")
         if chosen:
             evidence.blind_spots.append("a replay stops at one input, so it passes nothing.")
+    if uses_key:
+        reached = [each for study in studies for each in study.reached]
+        studies[0].evidence.blind_spots += uncalled(others.misfits, reached)
 
 
 def _add_second_opinion(policy: Policy, cases: Sequence[Case], studies: Sequence[Study]) -> None:

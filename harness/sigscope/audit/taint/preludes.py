@@ -6,6 +6,7 @@ So an audited call is also made just after each function that changes what the c
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from sigscope.audit.other_apis import OtherApis
 from sigscope.audit.taint import detours, kept_state
@@ -13,6 +14,7 @@ from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.search import LONG_MESSAGE, search
 from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
 from sigscope.audit.trials import Trial, usual_trial
+from sigscope.host.tools import in_parallel
 from sigscope.model.case import Case
 from sigscope.model.interface import Operation
 from sigscope.platforms.faults import TargetFault
@@ -20,6 +22,8 @@ from sigscope.platforms.platform import named
 
 # Of the work of an operation's search.
 _PROBING_SHARE = 0.025
+# That seeds in a row give, in harness/runner/core/round.c.
+_WRONG_LENGTHS = 4
 
 
 def _calls(others: OtherApis) -> Iterator[tuple[Operation, ...]]:
@@ -33,8 +37,11 @@ def _calls(others: OtherApis) -> Iterator[tuple[Operation, ...]]:
 
 def _damaged_too(case: Case) -> Iterator[Case]:
     yield case
-    if any(each.rejection for each in case.operations):
-        yield replace(case, damage="flip")
+    for each in case.operations:
+        if each.rejection:
+            yield replace(case, damage="flip")
+            if each.takes_length_of(each.rejection.input):
+                yield replace(case, damage="resize")
 
 
 def cases_with_preludes(others: OtherApis, own: Case) -> Iterator[Case]:
@@ -50,14 +57,16 @@ def cases_with_preludes(others: OtherApis, own: Case) -> Iterator[Case]:
 
 
 def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
-    """They get no secret but what signing has kept, so they are part of its audit."""
+    """They get no secret but one that the code has kept, so they are part of signing's audit."""
     interface, every = others.artifact.interface, list(_calls(others))
     signers = [each[-1] for each in every if each[-1].name == own.operation.name]
     for first, *before, last in every:
         if last not in interface.audited_operations and before[-1:] and before[-1] in signers:
-            prelude = (*(each for each in signers if each not in before), *before)
-            case = replace(own, operations=(first, *prelude, last), prelude=len(prelude))
-            yield from _damaged_too(replace(case, may_fail=True))
+            case = replace(own, operations=(first, *before, last), prelude=1, may_fail=True)
+            yield from _damaged_too(case)
+            # From the same seed, key generation makes the same key again.
+            for each in (each for each in (first, *signers) if each not in before):
+                yield replace(case, operations=(first, *before, each, last), prelude=2)
 
 
 def _watched(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> tuple[bool, int]:
@@ -72,28 +81,42 @@ def _watched(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> tu
 
 
 def _changes_state(setting: Setting, work: float) -> bool | None:
+    if kept_state.may_be_hidden(setting.policy.artifact):
+        return True
     usual = usual_trial(setting.case)
     shortest, longest = setting.policy.rules.message_lengths(setting.longest)
     length = max(shortest, min(LONG_MESSAGE, longest))
-    changes, cost = _watched(setting, [usual, replace(usual, length=length)], explores=False)
-    if changes or not work:
+    trials = [usual_trial(setting.case, run) for run in range(_WRONG_LENGTHS)]
+    trials = trials if setting.case.damage == "resize" else [usual, replace(usual, length=length)]
+    changes, cost = _watched(setting, trials, explores=False)
+    # What else a damaged input does is a forced side of the valid one's call.
+    if changes or not work or setting.case.damage:
         return changes
-    if cost > _PROBING_SHARE * work * allowance_on(setting.platform).tracking:
-        return None
-    searched = search(setting, _PROBING_SHARE * work)
-    trials = [each.trial for each in searched.leads if each.code]
-    return _watched(searched.for_tracking(setting), trials, explores=True)[0]
+    if cost <= _PROBING_SHARE * work * allowance_on(setting.platform).tracking:
+        with suppress(TargetFault):
+            searched = search(setting, _PROBING_SHARE * work)
+            trials = [each.trial for each in searched.leads if each.code]
+            return _watched(searched.for_tracking(setting), trials, explores=True)[0]
+    return None
 
 
-def is_after_a_change(setting: Setting, work: float) -> bool | None:
-    """Whether the last call of the prelude leaves anything.
+def _up_to_end_of_prelude(case: Case) -> Case:
+    return replace(case, operations=case.operations[:-1], prelude=case.prelude - 1, may_fail=True)
 
-    None if it usually does not, and there is too little work to force its rare paths.
+
+def changes_before(settings: Sequence[Setting], work: float) -> list[bool | None]:
+    """For each, whether the last call of its prelude leaves anything.
+
+    None if it usually does not, and its rare paths could not be forced.
     """
-    if kept_state.may_be_hidden(setting.policy.artifact):
-        return True
-    case, known = setting.case, setting.policy.changes_state
-    case = replace(case, operations=case.operations[:-1], prelude=case.prelude - 1, may_fail=True)
-    if (key := (case, setting.hiding)) not in known:
-        known[key] = _changes_state(replace(setting, case=case), work)
-    return known[key]
+    keys = [(_up_to_end_of_prelude(each.case), each.hiding) for each in settings]
+    known = settings[0].policy.changes_state
+    new = {
+        key: replace(each, case=key[0])
+        for key, each in zip(keys, settings, strict=True)
+        if key not in known
+    }
+    known.update(
+        zip(new, in_parallel(partial(_changes_state, work=work), new.values()), strict=True)
+    )
+    return [known[key] for key in keys]

@@ -1,7 +1,9 @@
 """Trials whose call is the first after a new set-up. harness/runner/trials/restart.h says why."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 from sigscope.audit.taint import kept_state
 from sigscope.audit.taint.search import patience_for
@@ -22,30 +24,40 @@ _FEWEST_CALLS, _MOST_CALLS = 3, 256
 
 
 def _as_first(outcome: Outcome, *, loads_keys: bool) -> Trial:
-    limit = patience_for(outcome.instructions)
-    return replace(outcome.trial.only(0), restarts=True, loads_keys=loads_keys, limit=limit)
+    trial = replace(outcome.trial.only(0), limit=patience_for(outcome.instructions))
+    return replace(trial, restarts=True, loads_keys=loads_keys, wants_comparisons=False)
+
+
+def _in_turns(odd: Sequence[Outcome]) -> list[Outcome]:
+    """So that no family uses up the work."""
+    counts: defaultdict[str, Iterator[int]] = defaultdict(count)
+    return sorted(odd, key=lambda each: next(counts[each.trial.family]))
 
 
 def batches(
-    artifact: Artifact, outcomes: Sequence[Outcome], events: Sequence[Event], work: float
+    artifact: Artifact,
+    first_outcome: Outcome,
+    odd: Sequence[Outcome],
+    events: Sequence[Event],
+    work: float,
 ) -> Iterator[list[Trial]]:
     """`events` must grow as each batch is run."""
-    is_led_up_to = artifact.interface.namespace and outcomes[0].leading_up
+    is_led_up_to = artifact.interface.namespace and first_outcome.leading_up
     hides_state = kept_state.may_be_hidden(artifact)
     for loads_keys in (False, True):
         before, first = (
             len(named(events, "restarted")),
-            _as_first(outcomes[0], loads_keys=loads_keys),
+            _as_first(first_outcome, loads_keys=loads_keys),
         )
         yield [replace(first, explores=True, calls=1 + loads_keys)]
         if not (restarted := named(events, "restarted")[before:]):
             return
-        calls = min(max(int(work / (outcomes[0].instructions + 1)), _FEWEST_CALLS), _MOST_CALLS)
+        calls = min(max(int(work / (first_outcome.instructions + 1)), _FEWEST_CALLS), _MOST_CALLS)
         more = [replace(first, calls=calls)] * loads_keys
         # No length or alignment is forced, so odd inputs are tried as first calls too.
         left = work * restarted[0]["is_special"]
-        for outcome in outcomes:
-            if outcome.trial.family not in ("usual", "sequence") and left > 0:
+        for outcome in _in_turns(odd):
+            if left > 0:
                 more.append(_as_first(outcome, loads_keys=loads_keys))
                 left -= restarted[0]["instructions"] + outcome.instructions + _OVERHEAD
         yield more

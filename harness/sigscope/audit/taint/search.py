@@ -62,6 +62,8 @@ class Lead:
 @dataclass
 class Searched:
     leads: list[Lead] = field(default_factory=list)
+    odd: list[Outcome] = field(default_factory=list)
+    """Of each single call that was not the usual one, and that the target took."""
     calls: int = 0
     lengths: set[int] = field(default_factory=set)
     mishaps: list[tuple[Family, str]] = field(default_factory=list)
@@ -137,6 +139,8 @@ class _Search:
                 is_spare = is_dear and not new and not self._setting.policy.options.run.runs
                 self.found.leads.append(Lead(trial.only(call), new, history, is_spare))
         self._history.append(trial)
+        if trial.family not in ("usual", "sequence"):
+            self.found.odd.append(Outcome(trial, outcome.instructions))
 
     def _pays_for(self, outcome: Outcome) -> bool:
         """Known code may meet a secret that only this input's index or length picks."""
@@ -302,6 +306,8 @@ class _Search:
             if self._takes(each)
         )
         if len(self._run(*trials)) == len(trials):
+            shifted = tuple(contexts(self._interface))
+            self._run(replace(trials[0], family="alignment", shift=1, shifted=shifted))
             self._run(self._with_context(_LONGEST_CONTEXT + 1))
             for size in range(1, _LONGEST_CONTEXT):
                 if not (self._affords_odd_input() and self._run(self._with_context(size))):

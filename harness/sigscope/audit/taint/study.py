@@ -76,10 +76,12 @@ def _outcomes(
     steps: Sequence[_Step],
     work: float,
     sent: list[_Step],
-    *,
-    restarting: bool,
+    odd: Sequence[Outcome] | None,
 ) -> Iterator[Outcome]:
-    """Adds to `sent` each step that it starts, with those that explore."""
+    """Adds to `sent` each step that it starts, with those that explore.
+
+    `odd` are to be tried as first calls. With None, the target is not started again.
+    """
 
     def run(some: Sequence[_Step]) -> Iterator[Outcome]:
         sent.extend(some)
@@ -93,10 +95,11 @@ def _outcomes(
         share = _EXPLORING_SHARE * allowance_on(setting.platform).tracking
         explored = detours.exploring(outcomes, share * work)
         yield from run([_Step(each, steps[-1].lead) for each in explored])
-        if restarting and outcomes:
-            for batch in restarts.batches(
-                setting.policy.artifact, outcomes, tracker.events, share * work
-            ):
+        if odd is not None and outcomes:
+            # Each API has first calls of its own, and most of their cost is fixed.
+            whole = share * (work if setting.case.prelude else max(work, setting.whole_work))
+            artifact = setting.policy.artifact
+            for batch in restarts.batches(artifact, outcomes[0], odd, tracker.events, whole):
                 yield from run([_Step(trial, steps[-1].lead) for trial in batch])
     if not kept_state.has_none(tracker.events):
         yield from run([each for each in steps if each.is_spare])
@@ -179,7 +182,7 @@ class Study:
             if (self._is_wanted(lead) if only_lead is None else number <= only_lead)
         }
         steps = [_Step(lead.trial, number, lead.is_spare) for number, lead in leads.items()]
-        events = self._track(setting, steps, work=work, apart=True)
+        events = self._track(setting, steps, work=work, odd=searched.odd)
         # Code that an input reached only because of the calls before it.
         for number, lead in reversed(leads.items()):
             if any(self.reached.missing(lead.code)):
@@ -231,6 +234,7 @@ class Study:
         *,
         work: float = 0,
         apart: bool = True,
+        odd: Sequence[Outcome] = (),
         **arguments: object,
     ) -> list[Event]:
         """`apart` says that no step needs those before it. Without `work`, none explores."""
@@ -238,9 +242,8 @@ class Study:
         sent: list[_Step] = []
         with Tracker(setting, tracks=True, control=True, **arguments) as tracker:
             try:
-                for outcome in _outcomes(
-                    setting, tracker, steps, work, sent, restarting=apart and setting.restarts
-                ):
+                firsts = odd if apart and setting.restarts else None
+                for outcome in _outcomes(setting, tracker, steps, work, sent, firsts):
                     self._count(outcome)
                     self._require_secrets(setting, 0 if outcomes else outcome.unfed)
                     outcomes.append(outcome)

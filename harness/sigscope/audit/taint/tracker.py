@@ -47,6 +47,8 @@ class Setting:
     number: int = 0
     """Its place among those of an operation."""
     hiding: Hiding = ()
+    whole_work: float = 0
+    """Of its back end's search, of which it may get only a share."""
     following: int = 0
     """The instructions of known code that the forced sides of a call share."""
     for_rounds: int = 0
@@ -148,7 +150,8 @@ class Tracker(ExitStack):
             yield event | {"trial": self._finished_trials}
 
     def _outcome(self, trial: Trial) -> Outcome:
-        outcome, call = Outcome(trial), 0
+        outcome = Outcome(trial)
+        call: int | None = 0
         for event in self._stream:
             if event["event"] == "ran":
                 self._finished_trials += 1
@@ -157,7 +160,10 @@ class Tracker(ExitStack):
             if event["event"] == "news":
                 call = event["call"]
             elif event["event"] == "reached":
-                outcome.reached[call] = stretches_of(event["data"], self.space)
+                if call is not None:
+                    outcome.reached.setdefault(call, []).extend(
+                        stretches_of(event["data"], self.space)
+                    )
             elif event["event"] == "compared":
                 outcome.comparisons = event["data"]
             elif event["event"] == "varies":
