@@ -471,8 +471,16 @@ static SGS_NOINLINE void look_up_some(volatile size_t count, uint8_t secret) {
 UNSET = r"""
 static SGS_NOINLINE void look_up(const uint8_t *input) {
     volatile uint8_t indices[256];
+    volatile int weight = 0, found = 0;
     if (*(const volatile uint32_t *)input * 2654435761u >> 4 != 0x1234567) indices[100] = 0;
     sink = table[indices[100]]; /* LEAK: address */
+    for (int i = 0; i < 32; i++)
+        if ((uint8_t)(input[i] * 77 + i) > 200) weight++;
+    if (weight < 29) indices[101] = 0;
+    sink = table[indices[101]]; /* LEAK: address */
+    for (int i = 0; i < 32 && found < 4; i++)
+        if ((uint8_t)(input[i] * 91 + 37 * i) < 240) indices[110 + found++] = 0;
+    sink = table[indices[113]]; /* LEAK: address */
 }
 """
 INDIRECT = {

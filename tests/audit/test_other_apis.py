@@ -138,7 +138,7 @@ SHAPE = "(u8 *a, length *b, const u8 *c, length d, const u8 *e, length f, const 
     [
         ("#define NAME(...) zz(__VA_ARGS__)", "NAME", ""),
         ("#define PASTE(name) toy_##name", "PASTE(NAME)", ""),
-        ("#define NAME zz", "NAME", "#undef NAME"),
+        ("#define NS(x) toy_##x\n#define NAME NS(sig)", "NAME", "#undef NAME"),
         (f'int NAME{SHAPE} __asm__("zz");', "NAME", ""),
         (f"int zz{SHAPE}; static int NAME{SHAPE} {{ return zz(a, b, c, d, e, f, g); }}", "zz", ""),
     ],
@@ -155,13 +155,14 @@ def test_a_signer_is_found_under_any_renaming(header, name, ending, tmp_path):
 
 def test_an_overload_is_a_signer_and_a_member_of_a_class_is_not(tmp_path):
     source = signer(tmp_path, LEAK) / "sign.c"
-    more = """struct Tool { int crypto_sign(int); };
-        int Tool::crypto_sign(int mode) { return mode; }
+    more = """struct Tool { int crypto_sign(u8 *, const u8 *, length, const u8 *); };
+        int Tool::crypto_sign(u8 *sig, const u8 *, length, const u8 *) { return *sig = 0; }
         int crypto_sign_signature(u8 *sig, length *size, const u8 *m, length n, const u8 *sk) {
             memset(sig, 0, 32), *size = 32;
-            return 0;
-        }"""
+            return Tool().crypto_sign(sig, m, n, sk);
+        }}"""
     text = source.read_text().replace("signature_ctx", "signature")
+    text = text.replace("int crypto_sign_signature", "namespace toy { int crypto_sign_signature")
     source.unlink()
     source = source.with_suffix(".cpp")
     source.write_text(text.replace("int randombytes", 'extern "C" int randombytes') + more)

@@ -131,6 +131,24 @@ def test_a_key_that_one_api_keeps_is_followed_into_another_and_replayed(where, t
                     "in verifying, after key generation",
                 ),
                 (
+                    {
+                        "check": "if (kept == 0) kept = 1;",
+                        "detached": "if (kept == 1) kept = 2;",
+                        "keygen": "if (kept == 2) LOOK_UP(sk[0]) /* LEAK: address */",
+                    },
+                    "keygen",
+                    "after",
+                ),
+                (
+                    {
+                        "verify": "if (kept == 1) kept = 2;",
+                        "detached": "if (kept == 0) kept = 1;",
+                        "sign": "if (kept == 2) LOOK_UP(sk[0]) /* LEAK: address */",
+                    },
+                    "sign",
+                    "after",
+                ),
+                (
                     {"source": KEM, "dec": "kept = sk[0];", "enc": USES_KEPT},
                     "encaps",
                     "after decaps",

@@ -176,7 +176,11 @@ bool sgs_repeats_known_code(const sgs_branch *each) {
 }
 
 bool sgs_may_leave_unfilled(const sgs_branch *each) {
-    return each->way != SGS_CASE && !(each->way == SGS_TURN && each->is_direct);
+    const sgs_branch *first = each->first_turn ? each->first_turn : each;
+    if (sgs_is_hold(first)) {
+        return !is_free_choice(first);
+    }
+    return first->way == SGS_TURN && !first->is_direct && !first->is_far;
 }
 
 static bool awaits_share(const sgs_branch *each) {

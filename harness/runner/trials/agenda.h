@@ -23,8 +23,9 @@ void sgs_charge_try(sgs_branch *tried);
 void sgs_note_missed_try(sgs_branch *met);
 
 bool sgs_awaits_forcing(const sgs_branch *each);
-/* A loop that is made to end early, or a length that is made up, leaves a local array partly filled
- * as no input would. On any other side, to read what was never set is the code's own fault. */
+/* Then it leaves a local array partly filled, as no input would. So may the bound of a loop that is
+ * held, or a count that is near its limit in any call and yet never passes it. On any other side,
+ * to read what was never set is the code's own fault. */
 bool sgs_may_leave_unfilled(const sgs_branch *each);
 /* Such a side is forced only as far as it was tried, and outside the allowance. */
 bool sgs_repeats_known_code(const sgs_branch *each);

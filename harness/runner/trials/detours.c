@@ -22,7 +22,7 @@
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
 enum { SECOND_HALF_WITHIN = 8 };
 enum { MAX_TABLE_ENTRIES = 4096 };
-enum { SAMPLED_MEETINGS = 32, LARGEST_COUNT = 1 << 16 };
+enum { SAMPLED_MEETINGS = 32, NEAR_COUNT = 8, LARGEST_COUNT = 1 << 16 };
 
 bool sgs_is_replaying, sgs_is_stepping, sgs_wipes_dead_stack = true;
 static bool is_copy, is_scout, has_met_new_code;
@@ -374,6 +374,7 @@ void sgs_note_operands(const sgs_comparison_row *row) {
         detour->turn->rises += distance > last_distance;
         detour->turn->falls += distance < last_distance;
     }
+    detour->turn->is_far |= distance > NEAR_COUNT;
     last_distance = distance;
 }
 

@@ -9,13 +9,23 @@ from sigscope.builders.api import Binding, Defined, candidates_for
 from sigscope.builders.compile import BuildError
 from sigscope.builders.compiler import Compiler
 from sigscope.builders.header import Header, own_header, read_header
+from sigscope.builders.locations import demangled
 from sigscope.builders.symbols import linker_names
+from sigscope.host.store import cached_text
 from sigscope.targets.finding import ASSEMBLY_SUFFIXES, code_of, seems_to_define
 from sigscope.targets.recipe import Recipe
 from sigscope.targets.units import Settings, Unit
 
 _AFTER_NAME = r"\s*\([^;{}()]*\)\s*"
-_NAMESPACE = re.compile(r"_ZN\w+?(?=\d+\w*crypto_)")
+
+
+def _mangled_parameters(symbol: str) -> list[str] | None:
+    """No text says which overload a symbol is. A length that is no `long long` is a `size_t`."""
+    [name] = demangled([symbol])
+    listed = re.search(r"\((.+)\)", name or "")
+    return (
+        re.sub(r"unsigned (long|int)(?! long)", "size_t", listed[1]).split(",") if listed else None
+    )
 
 
 @dataclass(frozen=True)
@@ -26,10 +36,9 @@ class Renamings:
     """Of those files, before any macro is expanded."""
     defined: Defined
     first_function: str
-    first_symbol: str
 
     def _aliases(self, name: str) -> Iterator[str]:
-        """By a macro that takes arguments or is undone, an assembler's label, or a wrapper."""
+        """By a macro that takes arguments, an assembler's label, or a wrapper."""
         for spelling in {each for header in self.headers for each in header.spellings(name)}:
             macro = rf"#\s*define\s+{spelling}(?:\([^()]*\))?[\s\\]+(\w+)"
             yield from (each for text in self.texts for each in re.findall(macro, text))
@@ -45,25 +54,28 @@ class Renamings:
             if symbol.removesuffix(name) + self.first_function not in (self.defined or ()):
                 yield symbol
 
-    def _is_in_scope(self, symbol: str) -> bool:
-        """A member of some class is no part of the API."""
-        scope = _NAMESPACE.match(symbol)
-        return not scope or self.first_symbol.startswith(scope[0])
-
     def functions_called(self, name: str) -> dict[str, list[str] | None]:
         """Their linker's names, each with its parameters if a prototype gives them."""
         declared: dict[str, list[str] | None] = {}
         for header in self.headers:
-            symbols = [each for each, _ in candidates_for(header, name, self.defined)]
             prototypes = (header.parameters(header.expansion(n)) for n in header.spellings(name))
-            # The text does not say which overload is which.
-            parameters = next(filter(None, prototypes), None) if len(set(symbols)) == 1 else None
-            declared |= {each: declared.get(each) or parameters for each in symbols}
+            parameters = next(filter(None, prototypes), None)
+            for symbol, _ in candidates_for(header, name, self.defined):
+                declared[symbol] = declared.get(symbol) or parameters
         for alias in sorted({*self._aliases(name), *self._prefixed(name)}):
             parameters = next(filter(None, (each.parameters(alias) for each in self.headers)), None)
             for symbol in linker_names(alias, self.defined or ()):
                 declared.setdefault(symbol, parameters)
-        return {each: declared[each] for each in filter(self._is_in_scope, declared)}
+        return {each: _mangled_parameters(each) or declared[each] for each in declared}
+
+
+def _with_lasting_macros(unit: Unit, text: str, names: Sequence[str]) -> tuple[str, Settings]:
+    """The source, or a copy of it that does not undo its macros for these names."""
+    kept = re.sub(rf"#\s*undef\s+({'|'.join(names)})\b", "", text)
+    if kept == text:
+        return str(unit.source), unit.settings
+    beside = Settings(include_dirs=(unit.source.parent,))
+    return str(cached_text(unit.source.name, kept)), beside + unit.settings
 
 
 def renamings_of(
@@ -92,11 +104,11 @@ def renamings_of(
     for unit in (each for each in units if each.source.suffix not in ASSEMBLY_SUFFIXES):
         text = code_of(unit.source)
         if any(seems_to_define(text, each) for each in missing):
-            files.append((str(unit.source), unit.settings, text))
+            files.append((*_with_lasting_macros(unit, text, missing), text))
     headers, recipe = [header], replace(recipe, prefix=header.prefix)
     for name, own_settings, text in files:
         with suppress(BuildError):  # Such as a test program, which the build leaves out.
             headers.append(read_header(compiler, recipe, own_settings, (name,)))
             texts.append(text)
     first = interface.operations[0].function
-    return Renamings(headers, texts, defined, first, binding.functions[0])
+    return Renamings(headers, texts, defined, first)

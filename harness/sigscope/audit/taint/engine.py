@@ -81,8 +81,9 @@ def _tells_nothing_new(study: Study, earlier: Sequence[Study]) -> bool:
 
 def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
     cases = others.cases_like(own.case)
-    if others.artifact.may_keep_state:
+    if others.artifact.interface.namespace and others.artifact.may_keep_state:
         cases += preludes.cases_with_preludes(others, own.case)
+        cases += preludes.cases_after_all(others, own.case)
         cases += preludes.cases_of_verifiers(others, own.case)
     policy = replace(own.policy, artifact=others.artifact)
     return [replace(own, policy=policy, case=each) for each in cases]
@@ -91,12 +92,15 @@ def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
 def _needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[Setting]:
     """The study must follow each before it asks for the next."""
     yield from (each for each in settings if not each.case.prelude)
-    if sequels := [each for each in settings if each.case.prelude and not each.case.may_fail]:
-        for each, changes in zip(sequels, preludes.changes_before(sequels, work), strict=True):
-            if changes:
-                yield each
-            elif changes is None:
-                study.gaps.append(f"what a rare path of {each.case.operations[-2].title} leaves")
+    sequels = [each for each in settings if each.case.prelude and not each.case.may_fail]
+    pairs = [each for each in sequels if not preludes.is_after_all(each.case)]
+    answers = preludes.changes_before(pairs, work) if pairs else []
+    for each, changes in zip(pairs, answers, strict=True):
+        if changes:
+            yield each
+        elif changes is None:
+            study.gaps.append(f"what a rare path of {each.case.operations[-2].title} leaves")
+    yield from (each for each in sequels if preludes.is_after_all(each.case) and any(answers))
     yield from (each for each in settings if each.case.may_fail and study.keeps_secret)
 
 

@@ -24,6 +24,8 @@ from sigscope.platforms.platform import named
 _PROBING_SHARE = 0.025
 # That seeds in a row give, in harness/runner/core/round.c.
 _WRONG_LENGTHS = 4
+# A verifier with its signer, and what the steps of a case have room for.
+_LONGEST_PAIRED, _LONGEST_PRELUDE = 2, 14
 
 
 def _calls(others: OtherApis) -> Iterator[tuple[Operation, ...]]:
@@ -46,14 +48,24 @@ def _damaged_too(case: Case) -> Iterator[Case]:
 
 def cases_with_preludes(others: OtherApis, own: Case) -> Iterator[Case]:
     """Of the audited operation, through each API."""
-    if not others.artifact.interface.namespace:
-        return
     for case in (own, *others.cases_like(own)):
         needed = case.operations[:-1]
         for calls in _calls(others):
             if calls[-1] not in case.operations and set(needed) <= set(calls):
                 operations = (*calls, case.operation)
                 yield from _damaged_too(replace(own, operations=operations, prelude=len(calls) - 1))
+
+
+def cases_after_all(others: OtherApis, own: Case) -> Iterator[Case]:
+    """One function may leave something only after another has. Trials repeat, so any order does."""
+    first, *later = dict.fromkeys(each for calls in _calls(others) for each in calls)
+    for case in (own, *others.cases_like(own)) if len(later) > _LONGEST_PAIRED else ():
+        prelude = later[:_LONGEST_PRELUDE]
+        yield replace(own, operations=(first, *prelude, case.operation), prelude=len(prelude))
+
+
+def is_after_all(case: Case) -> bool:
+    return case.prelude > _LONGEST_PAIRED
 
 
 def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
