@@ -176,7 +176,7 @@ def test_a_context_reaches_the_functions_that_take_one(tmp_path):
     record = first_answer(tree(tmp_path / "with", files | {"toy.c": TOY_C + CONTEXT_C}))
     assert record["sm"][16:] == record["msg"]
     without = tree(tmp_path / "without", files | {"toy.c": TOY_C})
-    assert "takes a context" in refusal("kat", without)
+    assert "both take a context" in refusal("kat", without)
 
 
 SHORT_C = """#include <immintrin.h>

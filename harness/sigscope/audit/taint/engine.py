@@ -9,15 +9,15 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import OtherApis, other_apis, uncalled, with_circumstances
+from sigscope.audit.other_apis import other_apis, uncalled
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
-from sigscope.audit.taint import preludes
+from sigscope.audit.taint import schedule
 from sigscope.audit.taint.back_ends import find_back_ends
 from sigscope.audit.taint.coverage import coverage_of
 from sigscope.audit.taint.memcheck_alone import memcheck_alone
 from sigscope.audit.taint.origins import Place, origins_of
-from sigscope.audit.taint.search import LONGEST_MESSAGE, search
+from sigscope.audit.taint.search import LONGEST_MESSAGE
 from sigscope.audit.taint.second_opinion import heap_errors, second_opinion
 from sigscope.audit.taint.study import Scene, Study, scene_key
 from sigscope.audit.taint.tracker import Setting
@@ -25,15 +25,13 @@ from sigscope.audit.taint.witnesses import witnesses_of
 from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
 from sigscope.model.results.audit import Finding
-from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.native import NATIVE
 from sigscope.platforms.platform import Platform
 
 SEARCH_INSTRUCTIONS = 2_000_000_000
 """For each operation. Each back end after the first has half as many."""
-# Of a back end that only repeats the code of others, and of each API after the first.
+# Of a back end that only repeats the code of others.
 _REPEATING_SHARE = 0.1
-_PRELUDE_SHARE = 0.025
 # Origins and witnesses take runs of their own, for each input that has a finding.
 _MOST_EXPLAINED_SCENES = 4
 
@@ -79,53 +77,6 @@ def _tells_nothing_new(study: Study, earlier: Sequence[Study]) -> bool:
     return study.repeats_code and is_whole and study.sights <= known
 
 
-def _further_settings(own: Setting, others: OtherApis) -> list[Setting]:
-    cases = others.cases_like(own.case)
-    if others.artifact.interface.namespace and others.artifact.may_keep_state:
-        cases += preludes.cases_with_preludes(others, own.case)
-        cases += preludes.cases_after_all(others, own.case)
-        cases += preludes.cases_of_verifiers(others, own.case)
-    policy = replace(own.policy, artifact=others.artifact)
-    return [replace(own, policy=policy, case=each) for each in cases]
-
-
-def _needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[Setting]:
-    """The study must follow each before it asks for the next."""
-    yield from (each for each in settings if not each.case.prelude)
-    sequels = [each for each in settings if each.case.prelude and not each.case.may_fail]
-    pairs = [each for each in sequels if not preludes.is_after_all(each.case)]
-    answers = preludes.changes_before(pairs, work) if pairs else []
-    for each, changes in zip(pairs, answers, strict=True):
-        if changes:
-            yield each
-        elif changes is None:
-            study.gaps.append(f"what a rare path of {each.case.operations[-2].title} leaves")
-    yield from (each for each in sequels if preludes.is_after_all(each.case) and any(answers))
-    yield from (each for each in settings if each.case.may_fail and study.keeps_secret)
-
-
-def _follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:
-    is_own, chosen = setting.policy is policy, policy.options.replay
-    work *= 1 if is_own else _PRELUDE_SHARE if setting.case.prelude else _REPEATING_SHARE
-    follower = study.with_own_coverage() if setting.is_aside else study
-    follower.follow(setting, search(setting, work), work, chosen.lead if chosen else None)
-    if not is_own:
-        study.add_counts(follower)
-    if not is_own and not setting.case.prelude:
-        study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
-
-
-def _follow_to_any_crash(study: Study, setting: Setting, work: float, policy: Policy) -> None:
-    try:
-        _follow(study, setting, work, policy)
-    except TargetFault as fault:
-        if not setting.case.prelude:
-            raise
-        # Nothing follows a crash, and it is for `check` to judge one of verification.
-        words = with_circumstances(setting.policy, setting.case, f"where {fault.detail}")
-        study.gaps.append(f"a call {words}")
-
-
 def _study_back_ends(
     platform: Platform, cases: Sequence[Case], policy: Policy, studies: list[Study]
 ) -> None:
@@ -137,7 +88,7 @@ def _study_back_ends(
     if work and settings[0].prepares_a_state:
         settings.append(replace(settings[0], searches_preparation=True))
     others = other_apis(policy.artifact, policy.options.run)
-    settings += _further_settings(settings[0], others)
+    settings += schedule.further_settings(settings[0], others)
     studies[0].gaps += back_ends.gaps
     uses_key = policy.artifact.interface.key in cases[0].operation.inputs
     if uses_key:
@@ -155,10 +106,10 @@ def _study_back_ends(
             for index, each in enumerate(settings)
         ]
         if not chosen:
-            for setting in _needed(own, study, granted):
-                _follow_to_any_crash(study, setting, granted, policy)
+            for setting in schedule.needed(own, study, granted):
+                schedule.follow_to_any_crash(study, setting, granted, policy)
         elif chosen.back_end == number and chosen.case in range(len(own)):
-            _follow(study, own[chosen.case], granted, policy)
+            schedule.follow(study, own[chosen.case], granted, policy)
         evidence.declassifications += policy.rules.listed(cases[0].operation, study.fired)
         evidence.summary = f"{study.tracked:,} of {tried(policy, cases, study.searched, 'input')}"
         evidence.finished, evidence.control_seen = True, not study.missed_in_control

@@ -4,7 +4,7 @@ So an audited call is also made just after each function that changes what the c
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -81,10 +81,20 @@ def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
                 yield replace(case, operations=(first, *before, each, last), prelude=2)
 
 
+@contextmanager
+def _up_to_any_crash() -> Iterator[None]:
+    """A busy machine must not pass for one."""
+    try:
+        yield
+    except TargetFault as fault:
+        if fault.kind == "timeout":
+            raise
+
+
 def _watched(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> tuple[bool, int]:
     """Whether the state changes before any crash, and the instructions of the first call."""
     outcomes: list[Outcome] = []
-    with Tracker(setting, tracks=explores, watches_state=1) as tracker, suppress(TargetFault):
+    with Tracker(setting, tracks=explores, watches_state=1) as tracker, _up_to_any_crash():
         outcomes += tracker.run(trials)
         if explores and not named(tracker.events, "changed"):
             list(tracker.run(list(detours.exploring(outcomes, setting.following))))
@@ -105,7 +115,7 @@ def _changes_state(setting: Setting, work: float) -> bool | None:
     if changes or not work or setting.case.damage:
         return changes
     if cost <= _PROBING_SHARE * work * allowance_on(setting.platform).tracking:
-        with suppress(TargetFault):
+        with _up_to_any_crash():
             searched = search(setting, _PROBING_SHARE * work)
             trials = [each.trial for each in searched.leads if each.code]
             return _watched(searched.for_tracking(setting), trials, explores=True)[0]
