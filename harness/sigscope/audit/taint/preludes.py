@@ -87,7 +87,7 @@ def _up_to_any_crash() -> Iterator[None]:
     try:
         yield
     except TargetFault as fault:
-        if fault.kind == "timeout":
+        if fault.kind == "hang":
             raise
 
 

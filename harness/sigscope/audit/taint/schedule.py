@@ -55,7 +55,7 @@ def follow_to_any_crash(study: Study, setting: Setting, work: float, policy: Pol
     try:
         follow(study, setting, work, policy)
     except TargetFault as fault:
-        if not setting.case.prelude or fault.kind == "timeout":
+        if not setting.case.prelude or fault.kind == "hang":
             raise
         # Nothing follows a crash, and it is for `check` to judge one of verification.
         words = with_circumstances(setting.policy, setting.case, f"where {fault.detail}")
