@@ -34,7 +34,8 @@ def _others(binding: Binding, renamings: Renamings, recipe: Recipe) -> Iterator[
 
 
 def with_every_api(binding: Binding, renamings: Renamings, recipe: Recipe) -> Binding:
-    interface, others = binding.interface, tuple(_others(binding, renamings, recipe))
+    interface = binding.interface
+    others = tuple(dict.fromkeys(_others(binding, renamings, recipe)))
     if interface.context:
         buffer, given = interface.buffers[interface.context], recipe.context.encode()
         if given:
