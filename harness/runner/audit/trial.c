@@ -18,6 +18,17 @@ sgs_round *sgs_trial_round(const sgs_target *target) {
     return round;
 }
 
+size_t sgs_trial_count_in_buffers(const sgs_round *round, size_t margin,
+                                  size_t (*count)(uintptr_t start, size_t size)) {
+    size_t sum = 0;
+    for (size_t i = 0; i < round->target->buffer_count; i++) {
+        const size_t size = round->target->buffers[i].capacity + margin;
+        sum += count((uintptr_t)aligned[i], size);
+        sum += count((uintptr_t)movable[i].bytes, size + LARGEST_SHIFT);
+    }
+    return sum;
+}
+
 const sgs_trial *sgs_trial_receive(const sgs_round *round) {
     static sgs_trial trial;
     bool is_whole = sgs_receive(&trial, sizeof trial) && trial.calls;

@@ -24,6 +24,9 @@ typedef struct {
 
 /* A round whose buffers may shrink from their planned capacity. */
 sgs_round *sgs_trial_round(const sgs_target *target);
+/* The sum of `count` over the places where trials put a buffer, each with `margin` more bytes. */
+size_t sgs_trial_count_in_buffers(const sgs_round *round, size_t margin,
+                                  size_t (*count)(uintptr_t start, size_t size));
 /* NULL after the last. It is good until the next is received. */
 const sgs_trial *sgs_trial_receive(const sgs_round *round);
 /* Before the first step. */

@@ -6,6 +6,7 @@
 #include "shadow.h"
 #include "track.h"
 #include "tracker.h"
+#include "trial.h"
 #include "unowned.h"
 
 #include <limits.h>
@@ -95,10 +96,7 @@ size_t sgs_tracker_kept_secrets(const sgs_round *round) {
     const sgs_stack *stack = &sgs_followed_stack;
     size_t passing = sgs_shadow_count((uintptr_t)stack->low, (size_t)(stack->high - stack->low));
     passing += sgs_shadow_count((uintptr_t)round, sizeof *round);
-    for (size_t i = 0; i < round->target->buffer_count; i++) {
-        passing += sgs_shadow_count((uintptr_t)round->buffers[i].bytes,
-                                    round->target->buffers[i].capacity + SGS_MARGIN_BYTES);
-    }
+    passing += sgs_trial_count_in_buffers(round, SGS_MARGIN_BYTES, sgs_shadow_count);
     return sgs_shadow_count_all() - passing - sgs_heap_unowned_secrets();
 }
 
