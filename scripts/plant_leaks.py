@@ -31,12 +31,12 @@ PROJECT = Path(__file__).resolve().parent.parent
 AT_A_TIME = 20
 
 # `v` folds the bytes of the value. Each leak involves a volatile, so none is compiled away, and
-# ends with its line, so that two are not merged into one.
+# ends with its line, so that two are not merged into one. None gives the code a state.
 HEADER = """
 #ifndef __ASSEMBLER__
-static volatile unsigned planted_sink, planted_divisor = 3329;
-static volatile unsigned char planted_table[256];
+static const unsigned char planted_table[256] = {1};
 #define PLANT(value, leak) { __typeof__(value) planted = (value); unsigned v = 0; \\
+    volatile unsigned planted_sink, planted_divisor = 3329; \\
     for (unsigned i_ = 0; i_ < sizeof planted && i_ < 64; i_++) \\
         v = (v << 8 | v >> 24) ^ ((const unsigned char *)&planted)[i_]; \\
     v ^= v >> 16, v ^= v >> 8; leak; planted_sink = __LINE__; }
@@ -45,7 +45,7 @@ static volatile unsigned char planted_table[256];
 LEAKS = {
     "branch": "if (v & 1) planted_sink = 1",
     "rare branch": "if ((v ^ planted_divisor) == 0x9e3779b9) planted_sink = 1",
-    "look-up": "planted_sink = planted_table[v & 255]",
+    "look-up": "planted_sink = ((const volatile unsigned char *)planted_table)[v & 255]",
     "division": "planted_sink = v / planted_divisor",
 }
 _ASSIGNMENT = re.compile(
