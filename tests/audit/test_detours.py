@@ -452,20 +452,25 @@ CRASHING_ON_X86 = r"""
     }
 """
 # The last turn of an unrolled loop may never come, and would read what `spill` left behind.
-UNROLLED = r"""
+SPILL = r"""
 static SGS_NOINLINE void spill(const uint8_t *secret) {
     volatile uint8_t copy[512];
     for (size_t i = 0; i < sizeof copy; i++) copy[i] = secret[i % 32];
 }
-static SGS_NOINLINE void look_up_some(volatile size_t count, uint8_t secret) {
-    volatile uint8_t indices[256], alive = secret;
-    indices[0] = indices[1] = 0;
-    sink = table[indices[0]];
-    if (count > 1) sink = table[indices[1]];
-    if (count > 2) sink = table[indices[2]];
-    if (count > 4) sink = table[((volatile uint8_t[]){0, secret})[!!(indices[3] | indices[4])]];
-    spill((uint8_t *)table);
-    if (count > 3) sink = table[alive]; /* LEAK: address */
+"""
+FILLED_BY_COUNT = r"""
+static SGS_NOINLINE void fill(volatile uint8_t *indices, volatile size_t count) {
+    if (count > 0) indices[0] = 0;
+    sink = 0;
+}
+static SGS_NOINLINE void look_up(const uint8_t *input) {
+    volatile uint8_t indices[256];
+    volatile size_t count = 1;
+    if (input[1] & 1) count++;
+    fill(indices + 100, FIRST);
+    sink = table[indices[100]]; MARK
+    if (input[0] & 1) fill(indices + 101, 3);
+    sink = 0;
 }
 """
 UNSET = r"""
@@ -656,18 +661,18 @@ def test_a_forced_side_is_followed_through_its_call_and_the_next(where, tmp_path
     assert gaps == {"the end of a side"}
 
 
-@pytest.mark.slow
-def test_a_made_up_count_sees_live_secrets_on_the_stack_and_no_dead_ones(where, tmp_path):
-    body = "volatile size_t count = 1;\nif (input[0] & 1) count++;\n"
-    body += "spill(secret);\nlook_up_some(count, secret[0]);\nsink = 0;"
-    folder = kernel(tmp_path, body, prelude=UNROLLED)
+@pytest.mark.parametrize(("count", "mark"), [("count", "/* LEAK: address */"), ("1", "")])
+def test_a_count_that_fills_a_local_is_forced_unless_its_caller_fixes_it(
+    where, count, mark, tmp_path
+):
+    prelude = SPILL + FILLED_BY_COUNT.replace("FIRST", count).replace("MARK", mark)
+    folder = kernel(tmp_path, "spill(secret);\nlook_up(input);\nsink = 0;", prelude=prelude)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.01)
     assert found(outcome) == planted(folder / "kernel.c")
 
 
 def test_a_rare_side_that_leaves_a_local_unset_sees_what_lies_there(where, tmp_path):
-    prelude = UNROLLED.partition("static SGS_NOINLINE void look_up_some")[0] + UNSET
-    folder = kernel(tmp_path, "spill(secret);\nlook_up(input);\nsink = 0;", prelude=prelude)
+    folder = kernel(tmp_path, "spill(secret);\nlook_up(input);\nsink = 0;", prelude=SPILL + UNSET)
     outcome = kernel_outcome(folder, "taint", *where, "--search", 0.01)
     assert found(outcome) == planted(folder / "kernel.c")
 

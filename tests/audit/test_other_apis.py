@@ -50,8 +50,21 @@ def test_a_rare_leak_in_another_api_is_found_and_replayed(where, tmp_path):
     assert found(again) == found(row)
 
 
-@pytest.mark.parametrize("manifest", ["", 'api = "detached-ctx"'])
-def test_contexts_are_tried_where_the_manifest_gives_none(manifest, tmp_path):
+@pytest.mark.parametrize("where", [(), pytest.param(on("rv32"), marks=pytest.mark.slow)])
+def test_an_empty_message_may_be_a_null_pointer(where, tmp_path):
+    signer(tmp_path, f"if (!m) {LEAK}")
+    assert found(rows_of(tmp_path, "taint", *where)["sign"]) == planted(tmp_path / "sign.c")
+
+
+def test_a_scheme_gets_the_context_of_its_manifest_and_need_take_no_other(tmp_path):
+    body = 'if (ctx_size != 2 || memcmp(ctx, "a\\"", 2)) __builtin_trap();'
+    row = rows_of(signer(tmp_path, body, "context = 'a\"'"))["sign"]
+    assert row.verdict == "pass"
+    assert any("a context of 0 bytes" in each for each in row.coverage.gaps)
+
+
+@pytest.mark.parametrize("manifest", ["", 'api = "detached-ctx"', 'context = "mine"'])
+def test_other_contexts_are_tried(manifest, tmp_path):
     conditions = (
         "== 0 && n",
         "> 128",

@@ -174,8 +174,36 @@ def test_the_compilers_record_of_the_cpu_is_no_state_but_a_flag_beside_it_is(tmp
         assert build(resolve_one(str(tmp_path)), BuildOptions()).may_keep_state == is_kept
 
 
+@pytest.mark.parametrize("where", PLACES)
+def test_errno_is_a_state(where, tmp_path):
+    bodies = {"check": "errno = EINVAL;", "sign": OBEYS_FLAG.replace("kept", "errno")}
+    source = scheme(tmp_path, **bodies) / "code.c"
+    text = source.read_text().replace("volatile u8 table[256], kept", "const u8 table[256] = {1}")
+    source.write_text(f"#include <errno.h>\n{text}")
+    assert leak_in(tmp_path, "sign", *where).case.startswith("after verifying")
+
+
+@pytest.mark.parametrize("where", PLACES)
+@pytest.mark.parametrize(
+    "rare_side", ["kept = 1;", pytest.param("{ kept = 1; return -1; }", marks=pytest.mark.slow)]
+)
+def test_a_rare_side_that_leaves_a_state_is_seen_out_of_long_calls(where, rare_side, tmp_path):
+    work = "for (volatile int i = 0; i < 300000; i++) {}\n"
+    others = "".join(f"if (is_rare(sig + {n}, 8)) LOOK_UP({n})\n" for n in range(4))
+    check = f"if (is_rare(m, n)) {rare_side}\n{others}{work}"
+    leak_in(scheme(tmp_path, check=check, sign=work + OBEYS_FLAG), "sign", *where)
+
+
 @pytest.mark.slow
-def test_a_verifier_that_fails_or_crashes_does_not_fail_the_audit(tmp_path):
-    bodies = {"verify": "kept++; *n = -1; return -1;", "check": "kept++; __builtin_trap();"}
-    rows = rows_of(scheme(tmp_path, sign="kept = sk[0];", **bodies), "taint", "--search", 0.02)
-    assert {row.verdict for row in rows.values()} == {"pass"}
+@pytest.mark.parametrize(
+    ("check", "verdict"),
+    [
+        ("kept++; return -1;", "pass"),
+        ("if (!size) __builtin_trap();", "pass"),
+        ("if (!size) __builtin_trap(); if (size == 33) kept = 1;", "inconclusive"),
+        ("if (!is_rare(m, n)) __builtin_trap(); kept = 1;", "inconclusive"),
+    ],
+)
+def test_a_crash_of_a_verifier_is_no_pass_if_it_may_hide_a_state(check, verdict, tmp_path):
+    rows = rows_of(scheme(tmp_path, check=check), "taint", "--search", 0.02)
+    assert rows["sign"].verdict == verdict

@@ -51,6 +51,9 @@ void sgs_trial_start(sgs_round *round, const sgs_trial *trial) {
         if (sgs_among(trial->stretched, i)) {
             round->buffers[i].size = plans[i].capacity = trial->length;
         }
+        if (sgs_among(trial->null, i)) {
+            round->buffers[i].bytes = NULL;
+        }
         if (sgs_among(trial->cut, i)) {
             round->buffers[i].size = plans[i].capacity - trial->cut_bytes;
         }

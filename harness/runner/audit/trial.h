@@ -12,7 +12,8 @@ typedef struct {
     uint64_t shift;  /* of those in `shifted` from a page, up to 32. With 0, each has another */
     sgs_buffers shifted;
     sgs_buffers stretched;
-    sgs_buffers cut; /* by `cut_bytes` */
+    sgs_buffers null; /* They are empty. */
+    sgs_buffers cut;  /* by `cut_bytes` */
     uint64_t cut_bytes;
     sgs_buffers given; /* inputs whose bytes follow the request */
     uint64_t is_checked, wants_comparisons;

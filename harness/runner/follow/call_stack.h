@@ -9,6 +9,7 @@ enum { SGS_MAX_DEPTH = 1024 };
 /* A deeper stack overwrites its outermost calls. Each thread has its own. */
 typedef struct {
     size_t depth;
+    uintptr_t sum_of_returns; /* in place of the rest, where speed matters more */
     const sgs_block *previous;
     struct {
         const uint8_t *call, *after; /* `after` is NULL for a tail call */

@@ -96,6 +96,7 @@ void sgs_follow_return(uint64_t result) {
     sgs_follower_wrote(&SGS_TARGET(RAX), sizeof result);
     sgs_machine->next = (const uint8_t *)*stack_top();
     SGS_TARGET(RSP) += 8;
+    sgs_calls->sum_of_returns -= (uintptr_t)sgs_machine->next;
     sgs_calls_return();
 }
 
@@ -130,8 +131,8 @@ static bool serve_stop(const uint8_t *instruction, uint64_t *system_calls) {
 
 uint64_t sgs_follow(void (*function)(void *), void *argument) {
     uint64_t system_calls = 0;
-    int target_errno = 0;
-    sgs_hooked->count = sgs_calls->depth = 0;
+    int target_errno = errno; /* What the last call left. */
+    sgs_hooked->count = sgs_calls->depth = sgs_calls->sum_of_returns = 0;
     sgs_machine_reset();
     SGS_TARGET(RDI) = (uintptr_t)argument;
     SGS_TARGET(RSP) = (uintptr_t)(sgs_followed_stack.high - STACK_HEADROOM - 8);
@@ -152,6 +153,7 @@ uint64_t sgs_follow(void (*function)(void *), void *argument) {
             target_errno = errno;
         }
     }
+    errno = target_errno;
     return system_calls;
 }
 
@@ -180,7 +182,9 @@ static const sgs_target *follow_loading(void (*step)(void *), loading job) {
 }
 
 const sgs_target *sgs_follow_opening(size_t index) {
-    return follow_loading(open_target, (loading){.index = index});
+    const sgs_target *target = follow_loading(open_target, (loading){.index = index});
+    errno = 0; /* As a program starts. */
+    return target;
 }
 
 const sgs_target *sgs_follow_set_up(const sgs_target *target) {

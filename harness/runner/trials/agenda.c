@@ -2,8 +2,9 @@
 #include "runner.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { MAX_TRIES = 256, FIRST_ROUNDS = 16 };
+enum { MAX_TRIES = 256, FIRST_ROUNDS = 16, MAX_STATES = 16 };
 /* To copy a process takes about as long as to step through so many instructions. */
 enum { COST_OF_A_COPY = 20000, COST_WITH_A_RECORD = 4 * COST_OF_A_COPY };
 
@@ -16,6 +17,7 @@ static struct {
     size_t all_tries, third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
+    uint64_t states[MAX_STATES]; /* that they have left, and then zeros */
 } *spent;
 
 void sgs_agenda_open(void) {
@@ -175,14 +177,6 @@ bool sgs_repeats_known_code(const sgs_branch *each) {
            (each->way == SGS_LATER_TURN || (each->has_turned && is_free_choice(hold)));
 }
 
-bool sgs_may_leave_unfilled(const sgs_branch *each) {
-    const sgs_branch *first = each->first_turn ? each->first_turn : each;
-    if (sgs_is_hold(first)) {
-        return !is_free_choice(first);
-    }
-    return first->way == SGS_TURN && !first->is_direct && !first->is_far;
-}
-
 static bool awaits_share(const sgs_branch *each) {
     return is_rare_side(each) && !each->is_forced;
 }
@@ -213,6 +207,17 @@ static bool awaits_plain_forcing(const sgs_branch *each) {
 
 void sgs_renew_allowance(void) {
     spent->followed[false] = spent->followed[true] = 0;
+    memset(spent->states, 0, sizeof spent->states);
+}
+
+uint64_t sgs_grant_for_state(uint64_t digest) {
+    for (size_t i = 0; i < MAX_STATES && spent->states[i] != digest; i++) {
+        if (!spent->states[i]) {
+            spent->states[i] = digest;
+            return sgs_option_u64("to_the_end", 0);
+        }
+    }
+    return 0;
 }
 
 uint64_t sgs_patience_for(const sgs_branch *forced) {

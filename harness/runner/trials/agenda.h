@@ -23,10 +23,6 @@ void sgs_charge_try(sgs_branch *tried);
 void sgs_note_missed_try(sgs_branch *met);
 
 bool sgs_awaits_forcing(const sgs_branch *each);
-/* Then it leaves a local array partly filled, as no input would. So may the bound of a loop that is
- * held, or a count that is near its limit in any call and yet never passes it. On any other side,
- * to read what was never set is the code's own fault. */
-bool sgs_may_leave_unfilled(const sgs_branch *each);
 /* Such a side is forced only as far as it was tried, and outside the allowance. */
 bool sgs_repeats_known_code(const sgs_branch *each);
 /* In another state, they may meet other secrets. */
@@ -35,6 +31,10 @@ void sgs_force_rare_sides_again(void);
 void sgs_renew_allowance(void);
 /* The instructions of known code that this side may follow at a stretch. */
 uint64_t sgs_patience_for(const sgs_branch *forced);
+
+/* A side that has left a new state, of this digest, may go on to the end of the audited call.
+ * Returns the instructions that it gets for that, outside the allowance. */
+uint64_t sgs_grant_for_state(uint64_t digest);
 
 void sgs_charge_instructions(sgs_branch *detour, bool is_try, uint64_t instructions);
 

@@ -50,7 +50,6 @@ typedef struct sgs_branch {
     bool has_turned;               /* a hold or a release, at some meeting */
     uint8_t ending_holds;          /* as bits: those after which something else ended its loop */
     bool is_direct;                /* steered by more than a value that the search saw vary */
-    bool is_far;                   /* from its other side, at some meeting */
     uint8_t rises, falls;          /* of the value that it compares, from one meeting to the next */
     bool is_paid_by_work;          /* of a later round, and not by a count of tries */
     unsigned tries, counter_round; /* the second is of its latest try */

@@ -4,7 +4,16 @@
 
 #include <inttypes.h>
 
-enum { PAGE_BYTES = 4096, KEY_BYTES = 16 };
+enum { PAGE_BYTES = 4096, KEY_BYTES = 16, KEPT_CHAINS = 8 };
+
+uint64_t sgs_callers_of_row[SGS_MAX_COMPARISONS];
+
+/* Of one row, in calls of one shape: its last operands under each chain of callers. */
+typedef struct {
+    size_t count;
+    uint64_t callers[KEPT_CHAINS];
+    sgs_comparison_row rows[KEPT_CHAINS];
+} row_history;
 
 void sgs_report_comparisons(void) {
     size_t count;
@@ -36,23 +45,38 @@ static bool has_varied(const sgs_comparison_row *before, const sgs_comparison_ro
            !(sgs_tracker_is_address(first) && sgs_tracker_is_address(second));
 }
 
+/* Further chains share the last place, so that a sum which never repeats hides nothing. */
+static sgs_comparison_row *earlier_row(row_history *history, const sgs_comparison_row *row,
+                                       uint64_t callers) {
+    size_t i = 0;
+    while (i < history->count && i < KEPT_CHAINS - 1 && history->callers[i] != callers) {
+        i++;
+    }
+    if (i == history->count) {
+        history->callers[history->count++] = callers;
+        history->rows[i] = *row;
+    }
+    return &history->rows[i];
+}
+
 void sgs_report_variation(uint64_t shape) {
-    static sgs_comparison_row before[SGS_MAX_COMPARISONS];
+    static row_history histories[SGS_MAX_COMPARISONS];
     static bool is_reported[SGS_MAX_COMPARISONS][2];
-    static size_t count_before;
     static uint64_t shape_before;
     size_t count;
     const sgs_comparison_row *rows = sgs_tracker_comparisons(&count);
     for (size_t i = 0; i < count; i++) {
-        for (size_t side = 0; side < 2 && i < count_before && shape == shape_before; side++) {
-            if (!is_reported[i][side] && has_varied(&before[i], &rows[i], side)) {
+        histories[i].count = shape == shape_before ? histories[i].count : 0;
+        sgs_comparison_row *before = earlier_row(&histories[i], &rows[i], sgs_callers_of_row[i]);
+        for (size_t side = 0; side < 2; side++) {
+            if (!is_reported[i][side] && has_varied(before, &rows[i], side)) {
                 is_reported[i][side] = true;
                 sgs_emit("\"event\":\"varies\",\"key\":%" PRIu64, key_of(rows[i].address, side));
             }
         }
-        before[i] = rows[i];
+        *before = rows[i];
     }
-    count_before = count, shape_before = shape;
+    shape_before = shape;
 }
 
 bool sgs_varies(uintptr_t instruction, size_t operand) {

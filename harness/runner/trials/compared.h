@@ -3,7 +3,8 @@
  * A count that only branches raise, as in `if (hint[i]) n++`, holds no bit of an input, so no
  * shadow leads to it. But it differs from one call to the next, and a setting does not. The search
  * sends the event "varies" for each such operand, with a `key`. A tracking process gets those keys
- * as the arguments `varies`, and its scouts mark the operands as they mark an input. */
+ * as the arguments `varies`, and its scouts mark the operands as they mark an input. A helper that
+ * gets another constant from each of its callers has no operand that varies. */
 #ifndef SGS_COMPARED_H
 #define SGS_COMPARED_H
 
@@ -24,6 +25,10 @@ enum { SGS_MAX_COMPARISONS = 1 << 14 };
 const sgs_comparison_row *sgs_tracker_comparisons(size_t *count);
 /* Whether the value may be an address in the heap, or the negative of one. */
 bool sgs_tracker_is_address(uint64_t value);
+
+/* For each row, the sum of the return addresses when it last ran. That tells one chain of callers
+ * from another, at a cost that the search can bear. */
+extern uint64_t sgs_callers_of_row[SGS_MAX_COMPARISONS];
 
 /* Sends the rows as the bytes of the event "compared". The search finds magic values by them. */
 void sgs_report_comparisons(void);

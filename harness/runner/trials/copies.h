@@ -9,7 +9,7 @@ bool sgs_start_copy(void);
 void sgs_become_scout(void);
 /* In a scout, if a side awaits its try. */
 bool sgs_start_tries(const sgs_state *before);
-/* If a side awaits its detour with secrets. Those that need a wiped stack have a copy apart. */
+/* If a side awaits its detour with secrets. */
 bool sgs_start_forcing(void);
 
 /* Whether this is a detour that has come to new code. */

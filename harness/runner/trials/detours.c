@@ -8,6 +8,7 @@
 #include "native_marks.h"
 #include "rules.h"
 #include "runner.h"
+#include "snapshot.h"
 #include "tracker.h"
 #include "unowned.h"
 
@@ -22,9 +23,11 @@
 /* The halves of a split comparison lie in one function, at most this many instructions apart. */
 enum { SECOND_HALF_WITHIN = 8 };
 enum { MAX_TABLE_ENTRIES = 4096 };
-enum { SAMPLED_MEETINGS = 32, NEAR_COUNT = 8, LARGEST_COUNT = 1 << 16 };
+enum { SAMPLED_MEETINGS = 32, LARGEST_COUNT = 1 << 16 };
+/* In instructions of known code: by when a side has stored what it chose. */
+enum { SOON_AFTER = 1000 };
 
-bool sgs_is_replaying, sgs_is_stepping, sgs_wipes_dead_stack = true;
+bool sgs_is_replaying, sgs_is_stepping;
 static bool is_copy, is_scout, has_met_new_code;
 static bool has_split_comparisons, is_trying, is_past_second_half, is_first_try;
 static const sgs_state *before_scouted_call;
@@ -34,6 +37,10 @@ static size_t depth_of_new_code, depth_of_turn, depth_of_steering;
 static uint64_t detour_instructions, since_new_code, since_meeting, meetings, last_distance;
 /* In instructions: of known code at a stretch, and in all. */
 static uint64_t patience = SGS_LEAST_PATIENCE, longest = SGS_LEAST_PATIENCE;
+/* Of the call that this detour began in, if that is made for what it leaves. */
+static const sgs_snapshot *before_call;
+static uint64_t state_at_turn, granted_for_state;
+static bool awaits_store;
 
 void sgs_detours_open(bool splits_comparisons) {
     has_split_comparisons = splits_comparisons;
@@ -155,8 +162,7 @@ void sgs_note_result(size_t depth, const uint64_t *result) {
 }
 
 static bool awaits_forcing_here(const sgs_branch *each) {
-    return sgs_awaits_forcing(each) && each->within == detour &&
-           (detour || sgs_may_leave_unfilled(each) == sgs_wipes_dead_stack);
+    return sgs_awaits_forcing(each) && each->within == detour;
 }
 
 /* fork() would run the target's handlers, and wait for locks that its threads hold. */
@@ -240,6 +246,9 @@ static bool force_other_side(sgs_branch *met) {
                 sgs_narrow_margins();
             }
             has_met_new_code |= repeats;
+            awaits_store = before_call && !repeats;
+            state_at_turn = awaits_store ? sgs_snapshot_digest(before_call) : 0;
+            granted_for_state = 0;
             patience = share;
             longest = share + (met->within || repeats ? 0 : SGS_LONGEST_DETOUR);
             return true;
@@ -374,7 +383,6 @@ void sgs_note_operands(const sgs_comparison_row *row) {
         detour->turn->rises += distance > last_distance;
         detour->turn->falls += distance < last_distance;
     }
-    detour->turn->is_far |= distance > NEAR_COUNT;
     last_distance = distance;
 }
 
@@ -426,6 +434,19 @@ static void note_end_of_loop(void) {
     }
 }
 
+void sgs_note_call(bool leaves) {
+    if (!detour) {
+        const bool is_forcing = sgs_is_stepping && !is_scout && sgs_option_u64("to_the_end", 0);
+        before_call = leaves && is_forcing ? sgs_snapshot_take() : NULL;
+    }
+}
+
+static void see_out_unless(uint64_t known_state) {
+    const uint64_t state = granted_for_state ? known_state : sgs_snapshot_digest(before_call);
+    granted_for_state += state == known_state ? 0 : sgs_grant_for_state(state);
+    awaits_store = false;
+}
+
 void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t instructions) {
     if (never_ran && is_find(address)) {
         detour->opens_code = true;
@@ -447,10 +468,13 @@ void sgs_detour_step(uintptr_t address, size_t depth, bool never_ran, uint64_t i
     if (since_meeting > SGS_LEAST_PATIENCE / 2) {
         note_end_of_loop();
     }
-    sgs_charge_instructions(detour, is_scout, instructions);
+    sgs_charge_instructions(detour, is_scout, granted_for_state ? 0 : instructions);
     since_new_code = is_in_new_code ? 0 : since_new_code + instructions;
-    if (detour_instructions > longest ||
-        since_new_code > (has_met_new_code ? patience : SGS_LEAST_PATIENCE)) {
+    if (awaits_store && since_new_code > SOON_AFTER) {
+        see_out_unless(state_at_turn);
+    }
+    if (detour_instructions > longest + granted_for_state ||
+        since_new_code > (has_met_new_code ? patience + granted_for_state : SGS_LEAST_PATIENCE)) {
         sgs_end_if_detour();
     }
 }
@@ -468,6 +492,9 @@ void sgs_note_return(void) {
         _exit(0);
     }
     sgs_forget_meetings();
+    if (detour && before_call && !has_returned && has_met_new_code) {
+        see_out_unless(0);
+    }
     if (detour) {
         detour->is_unfinished = false;
         note_end_of_loop();
@@ -528,10 +555,6 @@ bool sgs_is_detour_or_scout(void) {
     return detour || is_scout;
 }
 
-bool sgs_starts_on_clean_stack(void) {
-    return is_scout || (sgs_is_stepping && sgs_wipes_dead_stack);
-}
-
 void sgs_become_scout(void) {
     is_scout = true;
 }
@@ -544,13 +567,7 @@ bool sgs_start_tries(const sgs_state *before) {
 
 bool sgs_start_forcing(void) {
     sgs_renew_allowance();
-    for (int wipes = false; wipes <= true; wipes++) {
-        sgs_wipes_dead_stack = wipes;
-        if (sgs_any_branch(awaits_forcing_here) && sgs_start_copy()) {
-            return true;
-        }
-    }
-    return false;
+    return sgs_any_branch(awaits_forcing_here) && sgs_start_copy();
 }
 
 bool sgs_has_opened_code(void) {

@@ -30,8 +30,6 @@
 /* What is asked of the tracker: to keep the shadow up to date; and to keep it in step with the
  * registers at each branch, and call sgs_turns_at() there. */
 extern bool sgs_is_replaying, sgs_is_stepping;
-/* And, while stepping, to wipe what each function leaves on the stack. */
-extern bool sgs_wipes_dead_stack;
 
 /* A 32-bit core `splits_comparisons` of 64 bits into two branches, and a detour must pass both. */
 void sgs_detours_open(bool splits_comparisons);
@@ -74,6 +72,8 @@ void sgs_note_new_side(void);
 /* On a detour, after a branch or a choice of known code has by itself gone as in no tracked call.
  */
 void sgs_note_untaken_side(uintptr_t instruction);
+/* Before a call. If it is made for what it `leaves`, a side that changes the state is seen out. */
+void sgs_note_call(bool leaves);
 /* When a call has returned. A detour that does not say so was cut short. */
 void sgs_note_return(void);
 
@@ -85,8 +85,6 @@ bool sgs_is_detour(void);
 bool sgs_is_scout(void);
 /* Then its calls reach no code. */
 bool sgs_is_detour_or_scout(void);
-/* Else a call finds there what the last one left. */
-bool sgs_starts_on_clean_stack(void);
 /* Whether what this process sees now is a finding. */
 bool sgs_sights_count(void);
 /* Before what a detour must not do, or cannot follow. */

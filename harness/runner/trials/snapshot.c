@@ -1,4 +1,5 @@
 #include "snapshot.h"
+#include "random.h"
 #include "runner.h"
 #include "tracker.h"
 
@@ -104,15 +105,35 @@ static bool has_its_blocks(const sgs_snapshot *snapshot) {
     return counted == snapshot->blocks;
 }
 
+static uint64_t with_differences(uint64_t digest, const part *of) {
+    const uint8_t *now = of->region.bytes;
+    for (size_t start = 0, size = of->region.size; start < size; start += CHUNK_BYTES) {
+        const size_t end = size - start < CHUNK_BYTES ? size : start + CHUNK_BYTES;
+        const bool differs = memcmp(now + start, of->copy + start, end - start) != 0;
+        for (size_t i = start; differs && i < end; i++) {
+            if (now[i] != of->copy[i]) {
+                digest = sgs_random_word(digest, (uintptr_t)(now + i) << 8 | now[i]) | 1;
+            }
+        }
+    }
+    return digest;
+}
+
+uint64_t sgs_snapshot_digest(const sgs_snapshot *snapshot) {
+    if (!has_its_blocks(snapshot)) {
+        return 1 + counted;
+    }
+    uint64_t digest = 0;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        digest = with_differences(digest, &snapshot->parts[i]);
+    }
+    return digest;
+}
+
 bool sgs_snapshot_differs(const sgs_snapshot *snapshot) {
     counted = 0;
     sgs_tracker_each_block(count_block);
-    bool differs = counted != snapshot->blocks || !has_its_blocks(snapshot);
-    for (size_t i = 0; !differs && i < snapshot->count; i++) {
-        const part *each = &snapshot->parts[i];
-        differs = memcmp(each->region.bytes, each->copy, each->region.size) != 0;
-    }
-    return differs;
+    return counted != snapshot->blocks || sgs_snapshot_digest(snapshot);
 }
 
 bool sgs_snapshot_put_back(const sgs_snapshot *snapshot) {

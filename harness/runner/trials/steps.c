@@ -115,6 +115,7 @@ static void call(sgs_round *round, uint64_t limit, sgs_tally *sum) {
     sgs_has_own_audit = !is_last && !sgs_prepares_state;
     sgs_rules_begin(round);
     sgs_note_inputs(round);
+    sgs_note_call(!is_last || watches_state);
     sum->instructions += sgs_tracker_call(round, is_audited, limit);
     if (is_last && tracks) {
         sgs_check_tails(round);
@@ -178,6 +179,7 @@ uint64_t sgs_set_up_again(sgs_round *round, uint64_t limit) {
     sgs_random_start(~seed);
     sgs_watch(round->target->index, SGS_SETTING_UP, seed);
     sgs_rules_begin_set_up();
+    sgs_note_call(true);
     const uint64_t instructions = sgs_tracker_call(round, true, limit);
     sgs_rules_end();
     if (sgs_is_failed_set_up(round->status)) {

@@ -19,7 +19,7 @@ uint64_t sgs_tracker_set_up(const sgs_target *target);
 bool sgs_tracker_rewind(void);
 
 /* Does what sgs_round_call() does, and returns the instructions that it took. The registers
- * start public. Memory stays as it was, and so does the stack unless sgs_starts_on_clean_stack().
+ * start public. Memory stays as it was, and so does the stack unless this is a scout.
  * Only an `audited` call reaches code, and has findings beyond those of sgs_prepares_state. Marks
  * go to sgs_rules_mark(). After `limit` instructions, unless that is 0, or at what it cannot
  * follow, it ends the runner with the event "refused": `why` and `stack`. It keeps detours.h

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from sigscope.audit.generators import with_generators
-from sigscope.audit.trials import messages
 from sigscope.builders.artifact import Artifact
 from sigscope.model.case import Case
 from sigscope.model.options import Limits
@@ -30,7 +29,7 @@ def overruns(artifact: Artifact, case: Case, run: Callable[[Guards], object]) ->
     sizes = {
         name: buffer.capacity(extents)
         for name, buffer in interface.buffers.items()
-        if name in used - set(messages(interface)) and (buffer.secret or not interface.namespace)
+        if name in used - set(interface.messages) and (buffer.secret or not interface.namespace)
     }
 
     def crashes(gaps: Mapping[str, int]) -> bool:

@@ -45,7 +45,7 @@ class Policy:
     options: AuditOptions
     cpu: int
     """The core to pin to."""
-    changes_state: dict[object, bool | None] = field(default_factory=dict, compare=False)
+    changes_state: dict[object, bool] = field(default_factory=dict, compare=False)
     """What taint/preludes.py has learnt, for the next operation."""
 
     @functools.cached_property

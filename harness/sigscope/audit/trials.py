@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from sigscope.model.case import Case
-from sigscope.model.interface import MESSAGE, Interface
+from sigscope.model.interface import Interface
 from sigscope.platforms import wire
 
-_REQUEST = struct.Struct("=16Q")
+_REQUEST = struct.Struct("=17Q")
 NO_MORE_TRIALS = bytes(_REQUEST.size)
 
-Family = Literal["usual", "length", "content", "context", "long context", "alignment", "sequence"]
+Family = Literal[
+    "usual", "length", "content", "context", "odd context", "alignment", "null", "sequence"
+]
 """What sets a trial apart from ordinary use, which a target might not take."""
 
 
@@ -31,8 +33,10 @@ class Trial:
     """The buffers that do not start at a page."""
     shift: int = 0
     """Their distance from it, up to 32. With 0, each has another."""
-    context_bytes: int = 0
-    """If the build lets them vary: see sigscope/builders/entry.py."""
+    null: tuple[str, ...] = ()
+    """The empty buffers that are passed as null pointers."""
+    context_bytes: int | None = None
+    """In place of the usual context, if the build lets it vary: see sigscope/builders/entry.py."""
     family: Family = "usual"
     wants_comparisons: bool = False
     explores: bool = False
@@ -61,8 +65,10 @@ class Trial:
         head = _REQUEST.pack(
             *(self.calls, self.key_seed % 2**64, self.seed % 2**64, self.length, self.shift),
             wire.set_of(interface, self.shifted),
-            wire.set_of(interface, messages(interface)),
-            *(wire.set_of(interface, contexts(interface)), self.context_bytes),
+            wire.set_of(interface, interface.messages),
+            wire.set_of(interface, self.null),
+            wire.set_of(interface, contexts(interface)),
+            0 if self.context_bytes is None else self.context_bytes + 1,
             wire.set_of(interface, self.given),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.restarts),
             *(self.loads_keys, self.limit),
@@ -72,11 +78,6 @@ class Trial:
 
 def usual_trial(case: Case, run: int = 0) -> Trial:
     return Trial(case.seed + run, case.seed + run, case.message_bytes)
-
-
-def messages(interface: Interface) -> list[str]:
-    """The buffers that may have any length."""
-    return [name for name, buffer in interface.buffers.items() if buffer.size == (MESSAGE,)]
 
 
 def contexts(interface: Interface) -> list[str]:

@@ -24,6 +24,10 @@ from sigscope.model.interfaces import function
 from sigscope.targets.target import Target
 
 _OPENS_FILES = re.compile(r"^_*(f?open|openat)(64)?(_2)?$|basic_(filebuf|i?fstream)")
+_ERRNO = frozenset({"__errno_location", "__errno"})
+_HIDING_PLACES = frozenset(
+    {"pthread_setspecific", "tss_set", "mmap", "mmap64", "setenv", "putenv", "setlocale", "strtok"}
+)
 
 
 @dataclass(frozen=True)
@@ -64,11 +68,17 @@ class Artifact:
     def static_bytes(self) -> int:
         return sum(map(elf.static_bytes, self.code_paths))
 
+    @property
+    def may_hide_state(self) -> bool:
+        """In the C library or in pages of its own, where no snapshot looks."""
+        return not _HIDING_PLACES.isdisjoint(self.plan.symbols.needed)
+
     @functools.cached_property
     def may_keep_state(self) -> bool:
         """Whether a call could find in static memory what an earlier one left."""
         links_others = bool(self.plan.shared or set(self.plan.recipe.libraries) - {"m"})
-        return links_others or any(map(elf.has_variables, self.code_paths))
+        uses_libc = self.may_hide_state or not _ERRNO.isdisjoint(self.plan.symbols.needed)
+        return links_others or uses_libc or any(map(elf.has_variables, self.code_paths))
 
     def extents(self, message_bytes: int) -> Sizes:
         """All that the size of a buffer may name."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sigscope.builders.api import Binding, OtherCall
 from sigscope.builders.every_api import CONTEXT_ROOM
-from sigscope.model.interface import MESSAGE, Argument, Interface, Operation, Sizes
+from sigscope.model.interface import Argument, Interface, Operation, Sizes
 from sigscope.model.interfaces import function
 
 EXPORTED = "sigscope_"
@@ -50,24 +50,34 @@ def _operation(index: int, operation: Operation, binding: Binding) -> Iterator[s
         yield f"{head} {{ return {called}({values}); }}"
 
 
-def _other_value(argument: Argument, interface: Interface, sizes: Sizes) -> str:
+def _literal(text: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
+
+
+def _other_value(argument: Argument, interface: Interface, sizes: Sizes, context: str) -> str:
     value, name = _c_value(argument, interface), argument.buffer
     described, size = interface.buffers[name], f"{_buffer(name, interface)}.size"
     if argument.kind == "length-out" and described.room_is_told:
         return f"({size} = {described.capacity(sizes)}, {value})"
-    if name != interface.context or described.fill != "drawn":
+    if name != interface.context:
         return value
-    # A context is as long as a trial has cut from its buffer. Callers pass an empty one either way.
+    # A trial that cuts n + 1 bytes from the buffer asks for a context of n, in place of the usual.
+    is_usual = f"{size} == {CONTEXT_ROOM}"
+    length = f"({is_usual} ? {len(context.encode())} : {CONTEXT_ROOM - 1} - {size})"
     if argument.kind == "length":
-        return f"{CONTEXT_ROOM} - {size}"
-    message = next(key for key, each in interface.buffers.items() if each.size == (MESSAGE,))
-    return f"{size} == {CONTEXT_ROOM} && {_buffer(message, interface)}.size % 2 ? 0 : {value}"
+        return length
+    given = f"{is_usual} ? (void *){_literal(context)} : {value}" if context else value
+    # Callers pass an empty one either way.
+    is_odd = f"{_buffer(interface.messages[0], interface)}.size % 2"
+    return f"!{length} && {is_odd} ? 0 : {given}"
 
 
-def _other_call(index: int, other: OtherCall, interface: Interface, sizes: Sizes) -> Iterator[str]:
+def _other_call(
+    index: int, other: OtherCall, interface: Interface, sizes: Sizes, context: str
+) -> Iterator[str]:
     arguments = other.operation.arguments
     types = ", ".join(other.length_type if a.kind == "length" else "void *" for a in arguments)
-    values = ", ".join(_other_value(each, interface, sizes) for each in arguments)
+    values = ", ".join(_other_value(each, interface, sizes, context) for each in arguments)
     yield f'int own_{index}({types}) __asm__("{other.operation.function}");'
     head = f"SGS_GLUE static int call_{index}(sigscope_buffer *buffers)"
     yield f"{head} {{ return own_{index}({values}); }}"
@@ -81,8 +91,7 @@ def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     yield f"#define SGS_FRAME_BYTES {api.frame_bytes}"
     yield from (f"#define {name}" for name in api.defines)
     if api.takes_context:
-        escaped = "".join(f"\\{byte:03o}" for byte in context.encode())
-        yield f'#define SGS_CONTEXT "{escaped}"'
+        yield f"#define SGS_CONTEXT {_literal(context)}"
     yield f'#include "{api.shim}"'
 
 
@@ -95,7 +104,7 @@ def _lines(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     for index, operation in enumerate(binding.own_operations):
         yield from _operation(index, operation, binding)
     for index, other in enumerate(binding.others, len(binding.functions)):
-        yield from _other_call(index, other, binding.interface, sizes)
+        yield from _other_call(index, other, binding.interface, sizes, context)
     if binding.setup:
         yield f'int own_set_up(void) __asm__("{binding.setup}");'
     result = "own_set_up()" if binding.setup else "0"

@@ -8,8 +8,8 @@ from sigscope.builders.renamings import Renamings
 from sigscope.model.interface import Api, Operation
 from sigscope.targets.recipe import Recipe
 
-CONTEXT_ROOM = 512
-"""Twice the longest context of an audit, so that what is left of the buffer holds it."""
+CONTEXT_ROOM = 520
+"""Over twice the longest context of an audit, so that what is left of the buffer holds it."""
 
 
 def _bound(api: Api, operation: Operation, renamings: Renamings) -> Iterator[OtherCall]:
@@ -25,7 +25,7 @@ def _others(binding: Binding, renamings: Renamings, recipe: Recipe) -> Iterator[
     interface = binding.interface
     for api in [binding.api] if recipe.api else interface.other_apis:
         _, signing, verifying = api.operations or interface.operations
-        lacks_contexts = api == binding.api and api.takes_context and not recipe.context
+        lacks_contexts = api == binding.api and api.takes_context
         for signer in _bound(api, signing, renamings):
             if signer.operation.function not in binding.functions or lacks_contexts:
                 yield signer
@@ -37,11 +37,7 @@ def with_every_api(binding: Binding, renamings: Renamings, recipe: Recipe) -> Bi
     interface = binding.interface
     others = tuple(dict.fromkeys(_others(binding, renamings, recipe)))
     if interface.context:
-        buffer, given = interface.buffers[interface.context], recipe.context.encode()
-        if given:
-            buffer = replace(buffer, size=(len(given),), fill="fixed", content=given)
-        else:
-            buffer = replace(buffer, size=(CONTEXT_ROOM,), fill="drawn")
+        buffer = replace(interface.buffers[interface.context], size=(CONTEXT_ROOM,), fill="drawn")
         interface = replace(interface, buffers={**interface.buffers, interface.context: buffer})
     operations = (*interface.operations, *(each.operation for each in others))
     binding = replace(binding, interface=replace(interface, operations=operations), others=others)

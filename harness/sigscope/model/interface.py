@@ -259,6 +259,11 @@ class Interface:
         return self.other_apis or (Api("plain", own),)
 
     @property
+    def messages(self) -> tuple[str, ...]:
+        """The buffers that may have any length."""
+        return tuple(name for name, buffer in self.buffers.items() if buffer.size == (MESSAGE,))
+
+    @property
     def main_operations(self) -> tuple[Operation, ...]:
         return tuple(each for each in self.operations if each.role == "main")
 

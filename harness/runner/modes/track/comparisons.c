@@ -78,11 +78,11 @@ static sgs_comparison_row *row_of(const sgs_instruction *instruction) {
     return &rows[row_count++];
 }
 
-void sgs_watch_comparison(const sgs_instruction *instruction) {
+uint64_t *sgs_watch_comparison(const sgs_instruction *instruction) {
     const size_t count = compared_by(instruction);
     sgs_comparison_row *row = count && !sgs_is_loading ? row_of(instruction) : NULL;
     if (!row) {
-        return;
+        return NULL;
     }
     const ZydisDecodedOperand *operands = instruction->operands;
     /* A register that is tested against itself is compared with 0. */
@@ -91,6 +91,7 @@ void sgs_watch_comparison(const sgs_instruction *instruction) {
     if (!is_one) {
         put_store(instruction, &operands[1], &row->operands[1]);
     }
+    return &sgs_callers_of_row[row - rows];
 }
 
 const sgs_comparison_row *sgs_tracker_comparisons(size_t *count) {

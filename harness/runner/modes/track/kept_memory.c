@@ -9,6 +9,7 @@
 #include "trial.h"
 #include "unowned.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
@@ -86,8 +87,9 @@ size_t sgs_tracker_heap_left(const uint8_t *start) {
 }
 
 size_t sgs_tracker_regions(sgs_region *regions, size_t most) {
-    listing found = {regions, most, .count = 1};
+    listing found = {regions, most, .count = 2};
     regions[0] = sgs_heap_region();
+    regions[1] = (sgs_region){(uint8_t *)&errno, sizeof errno, false};
     dl_iterate_phdr(add_object, &found);
     return found.count;
 }

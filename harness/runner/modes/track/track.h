@@ -18,9 +18,6 @@ void sgs_reset_thread_locals(void);
  * those of a function too. */
 void sgs_require_public_arguments(int count);
 
-/* Wipes the frame of a function that has returned. After each block, in a copy that is stepping. */
-void sgs_wipe_dead_stack(const sgs_block *block);
-
 /* Applies outputs.h to the static data of each. */
 void sgs_declassify_outputs_in_libraries(const sgs_round *round);
 

@@ -64,7 +64,7 @@ bool sgs_tracker_rewind(void) {
 static void clear_for_call(void) {
     const sgs_stack *stack = &sgs_followed_stack;
     memset(sgs_shadow, 0, sizeof *sgs_shadow);
-    if (sgs_starts_on_clean_stack()) {
+    if (sgs_is_scout()) {
         sgs_shadow_set((uintptr_t)stack->low, (size_t)(stack->high - stack->low), false);
     }
 }
@@ -184,9 +184,6 @@ void sgs_follower_run(const sgs_block *block) {
                         block->instructions);
     }
     instructions += sgs_walk(block, is_audited && !sgs_is_detour_or_scout());
-    if (sgs_is_stepping && sgs_wipes_dead_stack) {
-        sgs_wipe_dead_stack(block);
-    }
     if (sgs_is_stepping && sgs_awaits_operands((uintptr_t)block->last)) {
         sgs_show_operands(block);
     }

@@ -1,5 +1,6 @@
 #define _GNU_SOURCE
 #include "walk.h"
+#include "compared.h"
 #include "comparisons.h"
 #include "compiled.h"
 #include "course.h"
@@ -22,6 +23,7 @@ enum { REPLAYS_BEFORE_COMPILING = 256 };
 typedef struct {
     const sgs_block *successor; /* the last that followed it */
     const uint8_t *aim;
+    uint64_t *callers; /* of its last comparison, in the search */
     sgs_replayer *replayer;
     uint32_t replays; /* before it has a replayer */
     sgs_selection selection;
@@ -100,7 +102,8 @@ void sgs_instrument_before(const sgs_instruction *instruction) {
             known->selection = sgs_plan_selection(instruction);
         }
     } else {
-        sgs_watch_comparison(instruction);
+        uint64_t *callers = sgs_watch_comparison(instruction);
+        known->callers = callers ? callers : known->callers;
     }
 }
 
@@ -174,6 +177,17 @@ static inline void track(const sgs_block *block, const uint64_t *record, const u
     }
 }
 
+static inline void note_callers(const sgs_block *block, const uint8_t *next) {
+    if (memo_of(block)->callers) {
+        *memo_of(block)->callers = sgs_calls->sum_of_returns;
+    }
+    if (block->depth_change > 0) {
+        sgs_calls->sum_of_returns += (uintptr_t)block->end;
+    } else if (block->depth_change < 0) {
+        sgs_calls->sum_of_returns -= (uintptr_t)next;
+    }
+}
+
 static void end_crashed_detour(const sgs_block *block, const uint64_t *record) {
     sgs_calls_enter(block);
     sgs_replay(block->notes, sgs_effects_until_crash(block), record);
@@ -198,6 +212,8 @@ uint64_t sgs_walk(const sgs_block *block, bool reaches) {
             sgs_add_to_course(block, &known->selection, record);
         } else if (is_tracking) {
             track(block, record, next, reaches);
+        } else {
+            note_callers(block, next);
         }
         if (reaches && !known->is_reached) {
             known->is_reached = true;

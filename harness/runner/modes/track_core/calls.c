@@ -1,6 +1,5 @@
 #define _GNU_SOURCE
 #include "calls.h"
-#include "dead_stack.h"
 #include "detours.h"
 #include "emulator.h"
 #include "replay.h"
@@ -145,13 +144,9 @@ void sgs_calls_return_to(uint32_t address) {
     const uint32_t sp = (uint32_t)value_of(sgs_guest_core()->sp);
     for (size_t i = depth; i > 0 && frames[i - 1].sp <= sp; i--) {
         depth = frames[i - 1].back == address ? i - 1 : depth;
-        if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp) {
-            if (sgs_wipes_dead_stack) {
-                sgs_wipe_stack_below(sp);
-            }
-            if (sgs_awaits_result(depth)) {
-                sgs_note_result(depth, register_at(result_register()));
-            }
+        if (sgs_is_stepping && frames[i - 1].back == address && frames[i - 1].sp == sp &&
+            sgs_awaits_result(depth)) {
+            sgs_note_result(depth, register_at(result_register()));
         }
     }
     while (ruled_depth > 0 && ruled[ruled_depth - 1].back == address &&

@@ -11,7 +11,7 @@
 #define BITS SGS_BITS
 
 enum { UNSEEN, OTHER, FIRST_ROW };
-enum { RECENT = 6 };
+enum { RECENT = 6, KEPT_RETURNS = 64 };
 
 /* For each halfword of flash: one of the above, where each later row counts on. */
 static uint16_t kinds[(SGS_FLASH_END - SGS_FLASH) / 2];
@@ -31,7 +31,26 @@ static uint16_t kind_at(uint32_t address) {
     return (uint16_t)(FIRST_ROW + row_count++);
 }
 
-void sgs_comparisons_note(uint32_t address) {
+/* A jump is a call if it leaves the address after it in the link register. */
+static uint64_t sum_of_returns(uint32_t address, uint32_t size, bool starts_call) {
+    static uint32_t returns[KEPT_RETURNS], straight_on;
+    static size_t depth;
+    static uint64_t sum;
+    if (starts_call) {
+        depth = sum = 0;
+    } else if (depth && address == returns[depth - 1]) {
+        sum -= returns[--depth];
+    } else if (address != straight_on && depth < KEPT_RETURNS && sgs_starts_function(address) &&
+               (sgs_guest_register(sgs_guest_engine(), sgs_guest_core()->link) & ~1U) ==
+                   straight_on) {
+        sum += returns[depth++] = straight_on;
+    }
+    straight_on = address + size;
+    return sum;
+}
+
+void sgs_comparisons_note(uint32_t address, uint32_t size, bool starts_call) {
+    const uint64_t callers = sum_of_returns(address, size, starts_call);
     /* The row of a jump through a table has how far it led, since its index may have had no test.
      */
     static sgs_comparison_row *jump;
@@ -48,6 +67,7 @@ void sgs_comparisons_note(uint32_t address) {
     }
     const size_t row = *kind - FIRST_ROW;
     const sgs_comparison *sides = &decoded[row];
+    sgs_callers_of_row[row] = callers;
     if (!sides->bytes) {
         jump = &rows[row];
         return;

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* In the search, before each instruction. */
-void sgs_comparisons_note(uint32_t address);
+void sgs_comparisons_note(uint32_t address, uint32_t size, bool starts_call);
 
 /* In tracking: whether the search saw an operand of this instruction vary. */
 bool sgs_compares_varying(uint32_t address);

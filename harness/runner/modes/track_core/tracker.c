@@ -10,7 +10,6 @@
 #include "calls.h"
 #include "comparisons.h"
 #include "coverage.h"
-#include "dead_stack.h"
 #include "detours.h"
 #include "exploring.h"
 #include "findings.h"
@@ -239,9 +238,6 @@ static void after_instruction(uint32_t next) {
     const bool was_new_block = is_new_block;
     wanted_after = 0;
     sgs_restore_source();
-    if (has_jumped && sgs_is_stepping) {
-        sgs_note_stack_depth();
-    }
     if (has_chosen || has_jumped || (choice && choice->is_computed)) {
         is_new_block = sgs_never_ran(next);
     }
@@ -364,7 +360,7 @@ static void before_instruction(uint32_t address, uint32_t size) {
     if (is_tracking) {
         track(address, size);
     } else if (image == &images[0]) {
-        sgs_comparisons_note(address);
+        sgs_comparisons_note(address, size, instructions == 1);
     }
 }
 
@@ -453,7 +449,7 @@ static void start_call(bool audited, uint64_t limit) {
     if (is_tracking) {
         memset(replay.slots, 0, SGS_REGISTER_SLOTS * sizeof *replay.slots);
     }
-    if (is_tracking && sgs_starts_on_clean_stack()) {
+    if (is_tracking && sgs_is_scout()) {
         madvise(replay.shadow + SGS_STACK, SGS_STACK_END - SGS_STACK, MADV_DONTNEED);
     }
 }

@@ -8,7 +8,7 @@ from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.features import Hiding
 from sigscope.audit.taint.search import LONG_MESSAGE
 from sigscope.audit.taint.tracker import Setting, Tracker
-from sigscope.audit.trials import messages, usual_trial
+from sigscope.audit.trials import usual_trial
 from sigscope.host.tools import in_parallel
 from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.platform import named
@@ -76,7 +76,7 @@ def find_back_ends(setting: Setting, plain_name: str) -> BackEnds:
         return BackEnds({(): plain_name})
     shortest, longest = setting.policy.rules.message_lengths(setting.longest)
     long = shortest <= LONG_MESSAGE <= longest and any(
-        name in setting.case.operation.inputs for name in messages(artifact.interface)
+        name in setting.case.operation.inputs for name in artifact.interface.messages
     )
     chosen = features.HIDING_OF_ISA.get(artifact.plan.options.isa or "")
     # Code with back ends of its own was built as the one that --isa names.

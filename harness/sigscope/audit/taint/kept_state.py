@@ -3,16 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sigscope.builders.artifact import Artifact
 from sigscope.platforms.platform import Event, named
 
 _STRETCHES = 4
-_HIDING_PLACES = frozenset({"pthread_setspecific", "tss_set", "mmap", "mmap64"})
-
-
-def may_be_hidden(artifact: Artifact) -> bool:
-    """Then it may change where no snapshot looks."""
-    return not _HIDING_PLACES.isdisjoint(artifact.plan.symbols.needed)
 
 
 def has_none(events: Sequence[Event]) -> bool:

@@ -4,15 +4,13 @@ So an audited call is also made just after each function that changes what the c
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from sigscope.audit.other_apis import OtherApis
-from sigscope.audit.taint import detours, kept_state
-from sigscope.audit.taint.allowance import allowance_on
+from sigscope.audit.taint import detours
 from sigscope.audit.taint.search import LONG_MESSAGE, search
-from sigscope.audit.taint.tracker import Outcome, Setting, Tracker
+from sigscope.audit.taint.tracker import Setting, Tracker
 from sigscope.audit.trials import Trial, usual_trial
 from sigscope.host.tools import in_parallel
 from sigscope.model.case import Case
@@ -81,56 +79,54 @@ def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
                 yield replace(case, operations=(first, *before, each, last), prelude=2)
 
 
-@contextmanager
-def _up_to_any_crash() -> Iterator[None]:
-    """A busy machine must not pass for one."""
+def _is_seen_to_change(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> bool:
+    with Tracker(setting, tracks=explores, watches_state=1) as tracker:
+        outcomes = list(tracker.run(trials))
+        if explores and not named(tracker.events, "changed"):
+            list(tracker.run(list(detours.exploring(outcomes, setting.following))))
+    return bool(named(tracker.events, "changed"))
+
+
+def _changes_on_any_path(setting: Setting, trials: Sequence[Trial], work: float) -> bool:
+    if _is_seen_to_change(setting, trials, explores=False):
+        return True
+    if not work:
+        return False
+    searched = search(setting, _PROBING_SHARE * work)
+    leads = [each.trial for each in searched.leads if each.code]
+    return _is_seen_to_change(searched.for_tracking(setting), leads, explores=True)
+
+
+def _crashes_or_changes(setting: Setting, trials: Sequence[Trial], work: float) -> bool | None:
+    """None for a crash. A busy machine must not pass for one."""
     try:
-        yield
+        return _changes_on_any_path(setting, trials, work)
     except TargetFault as fault:
         if fault.kind == "hang":
             raise
+        return None
 
 
-def _watched(setting: Setting, trials: Sequence[Trial], *, explores: bool) -> tuple[bool, int]:
-    """Whether the state changes before any crash, and the instructions of the first call."""
-    outcomes: list[Outcome] = []
-    with Tracker(setting, tracks=explores, watches_state=1) as tracker, _up_to_any_crash():
-        outcomes += tracker.run(trials)
-        if explores and not named(tracker.events, "changed"):
-            list(tracker.run(list(detours.exploring(outcomes, setting.following))))
-    cost = sum(each.instructions - each.leading_up for each in outcomes[:1])
-    return bool(named(tracker.events, "changed")), cost
-
-
-def _changes_state(setting: Setting, work: float) -> bool | None:
-    if kept_state.may_be_hidden(setting.policy.artifact):
+def _changes_state(setting: Setting, work: float) -> bool:
+    if setting.policy.artifact.may_hide_state:
         return True
     usual = usual_trial(setting.case)
     shortest, longest = setting.policy.rules.message_lengths(setting.longest)
-    length = max(shortest, min(LONG_MESSAGE, longest))
-    trials = [usual_trial(setting.case, run) for run in range(_WRONG_LENGTHS)]
-    trials = trials if setting.case.damage == "resize" else [usual, replace(usual, length=length)]
-    changes, cost = _watched(setting, trials, explores=False)
-    # What else a damaged input does is a forced side of the valid one's call.
-    if changes or not work or setting.case.damage:
-        return changes
-    if cost <= _PROBING_SHARE * work * allowance_on(setting.platform).tracking:
-        with _up_to_any_crash():
-            searched = search(setting, _PROBING_SHARE * work)
-            trials = [each.trial for each in searched.leads if each.code]
-            return _watched(searched.for_tracking(setting), trials, explores=True)[0]
-    return None
+    trials = [usual, replace(usual, length=max(shortest, min(LONG_MESSAGE, longest)))]
+    if setting.case.damage == "resize":
+        trials = [usual_trial(setting.case, run) for run in range(_WRONG_LENGTHS)]
+    if setting.case.damage:
+        # Nothing follows its crash. What else it does is a forced side of the valid input's call.
+        return any(_crashes_or_changes(setting, [each], 0) for each in trials)
+    return _crashes_or_changes(setting, trials, work) is not False
 
 
 def _up_to_end_of_prelude(case: Case) -> Case:
     return replace(case, operations=case.operations[:-1], prelude=case.prelude - 1, may_fail=True)
 
 
-def changes_before(settings: Sequence[Setting], work: float) -> list[bool | None]:
-    """For each, whether the last call of its prelude leaves anything.
-
-    None if it usually does not, and its rare paths could not be forced.
-    """
+def changes_before(settings: Sequence[Setting], work: float) -> list[bool]:
+    """For each, whether the last call of its prelude may leave anything."""
     keys = [(_up_to_end_of_prelude(each.case), each.hiding) for each in settings]
     known = settings[0].policy.changes_state
     new = {

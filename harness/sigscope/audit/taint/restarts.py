@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from sigscope.audit.taint import kept_state
 from sigscope.audit.taint.search import patience_for
 from sigscope.audit.taint.tracker import Outcome
 from sigscope.audit.trials import Trial
@@ -43,7 +42,6 @@ def batches(
 ) -> Iterator[list[Trial]]:
     """`events` must grow as each batch is run."""
     is_led_up_to = artifact.interface.namespace and first_outcome.leading_up
-    hides_state = kept_state.may_be_hidden(artifact)
     for loads_keys in (False, True):
         before, first = (
             len(named(events, "restarted")),
@@ -61,7 +59,7 @@ def batches(
                 more.append(_as_first(outcome, loads_keys=loads_keys))
                 left -= restarted[0]["instructions"] + outcome.instructions + _OVERHEAD
         yield more
-        if not (is_led_up_to and (restarted[0]["leaves_state"] or hides_state)):
+        if not (is_led_up_to and (restarted[0]["leaves_state"] or artifact.may_hide_state)):
             return
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from sigscope.audit.other_apis import OtherApis, with_circumstances
 from sigscope.audit.policy import Policy
@@ -31,11 +32,7 @@ def needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[S
     sequels = [each for each in settings if each.case.prelude and not each.case.may_fail]
     pairs = [each for each in sequels if not preludes.is_after_all(each.case)]
     answers = preludes.changes_before(pairs, work) if pairs else []
-    for each, changes in zip(pairs, answers, strict=True):
-        if changes:
-            yield each
-        elif changes is None:
-            study.gaps.append(f"what a rare path of {each.case.operations[-2].title} leaves")
+    yield from compress(pairs, answers)
     yield from (each for each in sequels if preludes.is_after_all(each.case) and any(answers))
     yield from (each for each in settings if each.case.may_fail and study.keeps_secret)
 
@@ -57,6 +54,8 @@ def follow_to_any_crash(study: Study, setting: Setting, work: float, policy: Pol
     except TargetFault as fault:
         if not setting.case.prelude or fault.kind == "hang":
             raise
-        # Nothing follows a crash, and it is for `check` to judge one of verification.
-        words = with_circumstances(setting.policy, setting.case, f"where {fault.detail}")
-        study.gaps.append(f"a call {words}")
+        # Other inputs of the sequence may have left a state, and not crashed.
+        words = with_circumstances(setting.policy, setting.case, None)
+        study.evidence.blind_spots.append(
+            f"{fault.detail} on the way to a call {words}. `sigscope check` may say why."
+        )

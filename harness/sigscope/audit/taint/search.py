@@ -13,7 +13,7 @@ from sigscope.audit.taint import magic
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
-from sigscope.audit.trials import Family, Trial, contexts, messages, open_inputs, usual_trial
+from sigscope.audit.trials import Family, Trial, contexts, open_inputs, usual_trial
 from sigscope.platforms.faults import TargetFault
 
 LONGEST_MESSAGE = 70_000
@@ -35,6 +35,8 @@ _TRACKED_SHARE, _MOST_TRACKED_CALLS = 0.02, 256
 _WAITING_SHARE, SHORTEST_WAIT, _LONGEST_WAIT = 0.1, 5, 70_000
 # For forced sides: of the work, but enough to see one of them to the end of the call.
 _FOLLOWING_SHARE, _FEWEST_FOLLOWED_CALLS = 0.05, 1.25
+# For one that has left a state: with room for a call that takes longer than the usual ones.
+_SEEN_OUT_CALLS = 3
 _ROUNDS_SHARE = _FOLLOWING_SHARE / 8
 # Calls that reach no new code are worth more instructions than these only if they share a state.
 _CHEAP_TO_TRACK = 20_000_000
@@ -75,11 +77,17 @@ class Searched:
     """The instructions that are worth spending to follow the forced sides of a call."""
     for_rounds: int = 0
     """And to try them in the late rounds of loops."""
+    to_the_end: int = 0
+    """Enough for a side of any step to come to the end of the audited call."""
 
     def for_tracking(self, setting: Setting) -> Setting:
         varying = tuple(sorted(self.varying))
         return replace(
-            setting, following=self.following, for_rounds=self.for_rounds, varying=varying
+            setting,
+            following=self.following,
+            for_rounds=self.for_rounds,
+            to_the_end=self.to_the_end,
+            varying=varying,
         )
 
 
@@ -94,7 +102,9 @@ def described(trial: Trial) -> str:
     if trial.family == "alignment":
         is_odd = trial.shift not in _EVEN_SHIFTS
         return "buffers at odd addresses" if is_odd else f"buffers aligned to {trial.shift} bytes"
-    if trial.context_bytes:
+    if trial.null:
+        return "a null pointer for an empty input"
+    if trial.context_bytes is not None:
         return f"a context of {trial.context_bytes} bytes and a message of {trial.length:,}"
     chosen = "chosen bytes as " if trial.given else ""
     return (
@@ -114,7 +124,7 @@ class _Search:
         if setting.searches_preparation:
             searched = replace(searched, operations=searched.operations[:1])
         self._open = open_inputs(self._interface, searched)
-        self._has_message = any(name in self._open for name in messages(self._interface))
+        self._messages = tuple(name for name in self._interface.messages if name in self._open)
         self._shortest, self._longest = setting.policy.rules.message_lengths(setting.longest)
         self._tracker: Tracker | None = None
         self._history: list[Trial] = []
@@ -129,7 +139,7 @@ class _Search:
         self.found.calls += trial.calls
         if not self._setting.searches_preparation:
             self.found.varying.update(outcome.varying)
-        self.found.lengths |= {trial.length} if self._has_message else set()
+        self.found.lengths |= {trial.length} if self._messages else set()
         for call, code in (outcome.reached or {0: []}).items():
             new = self._reached.new_starts(code)
             self._reached.add(new)
@@ -197,7 +207,7 @@ class _Search:
         return int(share * self._granted * self._allowance.tracking)
 
     def _takes(self, length: int) -> bool:
-        return self._has_message and self._shortest <= length <= self._longest
+        return bool(self._messages) and self._shortest <= length <= self._longest
 
     def _sizes(self) -> dict[str, int]:
         extents = self._setting.policy.artifact.extents(self._setting.case.message_bytes)
@@ -219,6 +229,10 @@ class _Search:
             is_wanted = number < at_least or self._affords_odd_input()
             if is_wanted and self._takes(length) and length not in self.found.lengths:
                 self._run(self._fresh("length", length))
+
+    def _try_null(self) -> None:
+        if self._takes(0):
+            self._run(replace(self._fresh("null", 0), null=self._messages))
 
     def _takes_shift(self, shift: int, *names: str) -> bool:
         return bool(self._run(replace(self._fresh("alignment"), shift=shift, shifted=names)))
@@ -279,11 +293,16 @@ class _Search:
                 )
 
     def _with_context(self, size: int, length: int | None = None) -> Trial:
-        family: Family = "context" if size <= _LONGEST_CONTEXT else "long context"
+        # A scheme that is given its context need not take others.
+        is_odd = size > _LONGEST_CONTEXT or self._setting.policy.artifact.plan.recipe.context
+        family: Family = "odd context" if is_odd else "context"
         return replace(self._fresh(family, length), context_bytes=size)
 
     def _try_contexts(self) -> None:
         """The first few are tried whatever they cost. It stops at one that crashes the target."""
+        if self._setting.policy.artifact.plan.recipe.context:
+            lengths = (None, *filter(self._takes, [LONG_MESSAGE]))
+            self._run(*(self._with_context(0, each) for each in lengths))
         sizes = (_SHORT_CONTEXT, _SHORT_CONTEXT + _LENGTH_STEP)
         pair = self._run(
             *(replace(self._with_context(each), wants_comparisons=True) for each in sizes)
@@ -291,8 +310,8 @@ class _Search:
         if len(pair) < 2:
             return
         as_lengths = (
-            replace(each, trial=replace(each.trial, length=each.trial.context_bytes))
-            for each in pair
+            replace(each, trial=replace(each.trial, length=size))
+            for each, size in zip(pair, sizes, strict=True)
         )
         compared = sorted(
             {each for each in magic.lengths(*as_lengths) if 0 < each < _LONGEST_CONTEXT}
@@ -355,9 +374,11 @@ class _Search:
         self.found.following = max(
             self._trackable(_FOLLOWING_SHARE), int(_FEWEST_FOLLOWED_CALLS * self._call_cost)
         )
+        self.found.to_the_end = int(_SEEN_OUT_CALLS * max(each.instructions for each in usual))
         self.found.for_rounds = self._trackable(_ROUNDS_SHARE)
         self._try_lengths(_LENGTHS[:_FEWEST_LENGTHS], at_least=_FEWEST_LENGTHS)
         self._try_odd_addresses()
+        self._try_null()
         for byte in (0, 0xFF):
             self._try_filled_with(byte)
         self._try_magic_values()

@@ -168,7 +168,7 @@ class Study:
         self.apis.append(api_of(setting.policy, setting.case))
         self.lengths |= searched.lengths
         # A scheme must take any message or ciphertext. A function's author may know better.
-        is_scheme = bool(setting.policy.artifact.interface.namespace) and not setting.case.prelude
+        is_scheme = bool(setting.policy.artifact.interface.namespace)
         for family, text in searched.mishaps:
             words = with_circumstances(setting.policy, setting.case, text)
             if is_scheme and family in ("length", "content", "context"):

@@ -53,6 +53,8 @@ class Setting:
     """The instructions of known code that the forced sides of a call share."""
     for_rounds: int = 0
     """Those that the tries of late rounds of loops share."""
+    to_the_end: int = 0
+    """Those of a side that has left a state for the audited call."""
     varying: tuple[int, ...] = ()
     """The keys of the operands that the search saw vary: see runner/trials/compared.h."""
     searches_preparation: bool = False
@@ -90,6 +92,7 @@ class Setting:
             "glue": f"{glue.start},{glue.stop}",
             "following": self.following,
             "for_rounds": self.for_rounds,
+            "to_the_end": self.to_the_end * self.policy.artifact.may_keep_state,
             "varies": list(self.varying),
             "judges_preparation": int(self.prepares_a_state),
             "searches_preparation": int(self.searches_preparation),
