@@ -1,16 +1,12 @@
 """A scheme ships every API that it has, and each may have code of its own."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain
 
 from sigscope.audit.generators import with_generators
 from sigscope.audit.policy import Policy
-from sigscope.audit.taint.code import Stretch
 from sigscope.builders.api import OtherCall
-from sigscope.builders.artifact import Artifact, build
-from sigscope.builders.locations import demangled, locate
+from sigscope.builders.artifact import Artifact, build_planned
 from sigscope.builders.plan import plan_build
 from sigscope.builders.prototypes import parameter_count
 from sigscope.model.case import Case
@@ -20,8 +16,7 @@ from sigscope.model.results.audit import Finding, Frame
 from sigscope.platforms.choice import platform_of
 from sigscope.platforms.platform import Load, Probe, observe
 
-_SAMPLED_BYTES = 2
-_WAY_OUT = "or pick one API with `api` in its manifest."
+WAY_OUT = "or pick one API with `api` in its manifest."
 
 
 @dataclass
@@ -72,7 +67,7 @@ def _add_signers(found: OtherApis, options: RunOptions) -> None:
         elif fitting:
             found.blind_spots.append(
                 f"{function} fails on a message of {options.message_bytes:,} bytes, so it cannot "
-                f"be audited. Give it a --message-bytes or a `context` that it takes, {_WAY_OUT}"
+                f"be audited. Give it a --message-bytes or a `context` that it takes, {WAY_OUT}"
             )
         else:
             found.misfits.append(function)
@@ -86,30 +81,19 @@ def other_apis(artifact: Artifact, options: RunOptions) -> OtherApis:
         return found
     widened = replace(artifact.plan.options, every_api=True)
     try:
-        every = plan_build(artifact.target, widened).binding
-        if every.others:
-            found.artifact = build(artifact.target, widened)
+        plan = plan_build(artifact.target, widened)
+        if plan.binding.others:
+            found.artifact = build_planned(plan)
     except SigscopeError as error:
         found.blind_spots.append(f"with its other APIs, {str(error).splitlines()[0]}")
         return found
+    left_out = plan.binding.left_out
     if artifact.plan.recipe.api:
-        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in every.left_out)
+        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in left_out)
     else:
-        found.misfits += every.left_out
+        found.misfits += left_out
     _add_signers(found, options)
     return found
-
-
-def uncalled(misfits: Sequence[str], reached: Sequence[Stretch]) -> Iterator[str]:
-    """A blind spot for each that did not run, even inlined."""
-    ran: set[str | None] = set()
-    for path in {each.path for each in reached} if misfits else ():
-        own = (range(each.start, each.end, _SAMPLED_BYTES) for each in reached if each.path == path)
-        frames = locate(path, chain(*own), borrow_lines=False)
-        ran.update(frame.function for each in frames.values() for frame in each)
-    for name in demangled(misfits):
-        if name not in ran:
-            yield f"{name} fits no API, so it never ran. Call it from one that does, {_WAY_OUT}"
 
 
 def _other_call(policy: Policy, case: Case) -> OtherCall | None:

@@ -155,10 +155,13 @@ def link_artifact(plan: BuildPlan, objects: Sequence[Path]) -> Artifact:
 
 
 def build(target: Target, options: BuildOptions, *, parallel: bool = True) -> Artifact:
+    return build_planned(plan_build(target, options, parallel=parallel), parallel=parallel)
+
+
+def build_planned(plan: BuildPlan, *, parallel: bool = True) -> Artifact:
     """The one way to build a target."""
-    plan = plan_build(target, options, parallel=parallel)
     each = in_parallel if parallel else map
-    with explaining(target, plan.failures):
+    with explaining(plan.target, plan.failures):
         objects = list(each(lambda unit: compile_unit(plan.compiler, unit), plan.units))
         artifact = link_artifact(plan, objects)
         if plan.recipe.call:

@@ -11,22 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const int ALWAYS_PRIVATE[] = {SYS_getpid,        SYS_gettid,
-                                     SYS_getuid,        SYS_geteuid,
-                                     SYS_getgid,        SYS_getegid,
-                                     SYS_clock_gettime, SYS_clock_getres,
-                                     SYS_gettimeofday,  SYS_getrusage,
-                                     SYS_times,         SYS_sysinfo,
-                                     SYS_uname,         SYS_sched_getaffinity,
-                                     SYS_mlock,         SYS_munlock,
-                                     SYS_mprotect,      SYS_munmap,
-                                     SYS_madvise,       SYS_rt_sigprocmask,
-                                     SYS_close,         SYS_stat,
-                                     SYS_fstat,         SYS_newfstatat,
-                                     SYS_statx,         SYS_access,
-                                     SYS_readlink,      SYS_getcwd,
-                                     SYS_pread64};
-
 static bool only_reads(uint64_t flags) {
     return (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY;
 }
@@ -49,8 +33,7 @@ static bool unshare_position(int descriptor) {
 }
 
 bool sgs_keep_call_private(void) {
-    const uint64_t number = SGS_TARGET(RAX);
-    switch (number) {
+    switch (SGS_TARGET(RAX)) {
     case SYS_mmap:
         return *sgs_system_argument(3) & (MAP_ANONYMOUS | MAP_PRIVATE);
     case SYS_open:
@@ -63,11 +46,6 @@ bool sgs_keep_call_private(void) {
     case SYS_lseek:
         return unshare_position((int)*sgs_system_argument(0));
     default:
-        break;
+        return false;
     }
-    bool is_listed = false;
-    for (size_t i = 0; i < sizeof ALWAYS_PRIVATE / sizeof *ALWAYS_PRIVATE; i++) {
-        is_listed |= (uint64_t)ALWAYS_PRIVATE[i] == number;
-    }
-    return is_listed;
 }

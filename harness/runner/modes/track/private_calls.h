@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether the call in the parked registers is one, or has now been made one. */
+/* Whether the call in the parked registers is one by its arguments, or has now been made one. */
 bool sgs_keep_call_private(void);
 
 #endif

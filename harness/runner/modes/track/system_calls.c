@@ -19,26 +19,27 @@ enum { AS_RETURNED = -1, LOWEST_ERROR = -4095 };
 static const struct {
     int number, arguments;
     int output, output_bytes; /* the argument, from 1, that points to what the kernel writes */
+    bool is_private;          /* whatever its arguments, as private_calls.h means it */
 } KNOWN[] = {
     {SYS_read, 3, 2, AS_RETURNED},
-    {SYS_pread64, 4, 2, AS_RETURNED},
-    {SYS_readlink, 3, 2, AS_RETURNED},
-    {SYS_getcwd, 2, 1, AS_RETURNED},
+    {SYS_pread64, 4, 2, AS_RETURNED, .is_private = true},
+    {SYS_readlink, 3, 2, AS_RETURNED, .is_private = true},
+    {SYS_getcwd, 2, 1, AS_RETURNED, .is_private = true},
     {SYS_getdents64, 3, 2, AS_RETURNED},
-    {SYS_sched_getaffinity, 3, 3, AS_RETURNED},
-    {SYS_stat, 2, 2, 144},
-    {SYS_fstat, 2, 2, 144},
-    {SYS_newfstatat, 4, 3, 144},
-    {SYS_statx, 5, 5, 256},
-    {SYS_clock_gettime, 2, 2, 16},
-    {SYS_clock_getres, 2, 2, 16},
-    {SYS_gettimeofday, 2, 1, 16},
-    {SYS_getrusage, 2, 2, 144},
-    {SYS_times, 1, 1, 32},
-    {SYS_sysinfo, 1, 1, 112},
-    {SYS_uname, 1, 1, 390},
+    {SYS_sched_getaffinity, 3, 3, AS_RETURNED, .is_private = true},
+    {SYS_stat, 2, 2, 144, .is_private = true},
+    {SYS_fstat, 2, 2, 144, .is_private = true},
+    {SYS_newfstatat, 4, 3, 144, .is_private = true},
+    {SYS_statx, 5, 5, 256, .is_private = true},
+    {SYS_clock_gettime, 2, 2, 16, .is_private = true},
+    {SYS_clock_getres, 2, 2, 16, .is_private = true},
+    {SYS_gettimeofday, 2, 1, 16, .is_private = true},
+    {SYS_getrusage, 2, 2, 144, .is_private = true},
+    {SYS_times, 1, 1, 32, .is_private = true},
+    {SYS_sysinfo, 1, 1, 112, .is_private = true},
+    {SYS_uname, 1, 1, 390, .is_private = true},
     {SYS_prlimit64, 4, 4, 16},
-    {SYS_rt_sigprocmask, 4, 3, 8},
+    {SYS_rt_sigprocmask, 4, 3, 8, .is_private = true},
     {SYS_rt_sigaction, 4, 3, 32},
     {SYS_poll, 3},
     {SYS_ioctl, 2},
@@ -47,22 +48,22 @@ static const struct {
     {SYS_writev, 3},
     {SYS_open, 2},
     {SYS_openat, 3},
-    {SYS_access, 2},
+    {SYS_access, 2, .is_private = true},
     {SYS_chdir, 1},
-    {SYS_close, 1},
+    {SYS_close, 1, .is_private = true},
     {SYS_lseek, 3},
     {SYS_mmap, 6},
-    {SYS_munmap, 2},
-    {SYS_mprotect, 3},
-    {SYS_madvise, 3},
-    {SYS_mlock, 2},
-    {SYS_munlock, 2},
-    {SYS_getpid},
-    {SYS_gettid},
-    {SYS_getuid},
-    {SYS_geteuid},
-    {SYS_getgid},
-    {SYS_getegid},
+    {SYS_munmap, 2, .is_private = true},
+    {SYS_mprotect, 3, .is_private = true},
+    {SYS_madvise, 3, .is_private = true},
+    {SYS_mlock, 2, .is_private = true},
+    {SYS_munlock, 2, .is_private = true},
+    {SYS_getpid, .is_private = true},
+    {SYS_gettid, .is_private = true},
+    {SYS_getuid, .is_private = true},
+    {SYS_geteuid, .is_private = true},
+    {SYS_getgid, .is_private = true},
+    {SYS_getegid, .is_private = true},
     {SYS_tgkill, 3},
     {SYS_exit_group, 1},
 };
@@ -90,14 +91,15 @@ void sgs_follower_system_call(void) {
     if (sgs_serve_thread_call()) {
         return;
     }
-    if (sgs_is_detour() && !sgs_keep_call_private()) {
-        sgs_end_if_detour();
-    }
     size_t i = 0;
     while (i < sizeof KNOWN / sizeof *KNOWN && (uint64_t)KNOWN[i].number != number) {
         i++;
     }
-    if (i == sizeof KNOWN / sizeof *KNOWN) {
+    const bool is_known = i < sizeof KNOWN / sizeof *KNOWN;
+    if (sgs_is_detour() && !(is_known && (KNOWN[i].is_private || sgs_keep_call_private()))) {
+        sgs_end_if_detour();
+    }
+    if (!is_known) {
         refuse_unknown(number);
     }
     sgs_require_public_arguments(KNOWN[i].arguments);

@@ -9,13 +9,14 @@ from platform import machine
 from sigscope.audit import replay
 from sigscope.audit.engine import Engine
 from sigscope.audit.evidence import Evidence
-from sigscope.audit.other_apis import other_apis, uncalled
+from sigscope.audit.other_apis import other_apis
 from sigscope.audit.policy import Policy
 from sigscope.audit.probes import tried
 from sigscope.audit.taint import schedule
 from sigscope.audit.taint.back_ends import find_back_ends
 from sigscope.audit.taint.coverage import coverage_of
 from sigscope.audit.taint.memcheck_alone import memcheck_alone
+from sigscope.audit.taint.misfits import uncalled
 from sigscope.audit.taint.origins import Place, origins_of
 from sigscope.audit.taint.search import LONGEST_MESSAGE
 from sigscope.audit.taint.second_opinion import heap_errors, second_opinion
@@ -86,7 +87,7 @@ def _study_back_ends(
     back_ends = find_back_ends(settings[0], policy.artifact.plan.isa)
     work = SEARCH_INSTRUCTIONS * policy.options.search / len(cases)
     if work and settings[0].prepares_a_state:
-        settings.append(replace(settings[0], searches_preparation=True))
+        settings.append(replace(settings[0], role="preparation"))
     others = other_apis(policy.artifact, policy.options.run)
     settings += schedule.further_settings(settings[0], others)
     studies[0].gaps += back_ends.gaps
@@ -118,7 +119,7 @@ def _study_back_ends(
         if chosen:
             evidence.blind_spots.append("a replay stops at one input, so it passes nothing.")
     if uses_key:
-        reached = [each for study in studies for each in study.reached]
+        reached = (each for study in studies for each in study.reached)
         studies[0].evidence.blind_spots += uncalled(others.misfits, reached)
 
 

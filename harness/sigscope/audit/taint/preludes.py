@@ -62,10 +62,6 @@ def cases_after_all(others: OtherApis, own: Case) -> Iterator[Case]:
         yield replace(own, operations=(first, *prelude, case.operation), prelude=len(prelude))
 
 
-def is_after_all(case: Case) -> bool:
-    return case.prelude > _LONGEST_PAIRED
-
-
 def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
     """They get no secret but one that the code has kept, so they are part of signing's audit."""
     interface, every = others.artifact.interface, list(_calls(others))

@@ -1,6 +1,6 @@
 """The other ways in which an audited call is made: through each API, and after each function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -9,42 +9,45 @@ from sigscope.audit.policy import Policy
 from sigscope.audit.taint import preludes
 from sigscope.audit.taint.search import search
 from sigscope.audit.taint.study import Study
-from sigscope.audit.taint.tracker import Setting
+from sigscope.audit.taint.tracker import Role, Setting
+from sigscope.model.case import Case
 from sigscope.platforms.faults import TargetFault
 
 # Of the work of a back end's search.
-_API_SHARE, _PRELUDE_SHARE = 0.1, 0.025
+_SHARES: dict[Role, float] = {"own": 1, "preparation": 1, "other api": 0.1}
+_PRELUDE_SHARE = 0.025
 
 
 def further_settings(own: Setting, others: OtherApis) -> list[Setting]:
-    cases = others.cases_like(own.case)
+    cases: dict[Role, Iterable[Case]] = {"other api": others.cases_like(own.case)}
     if others.artifact.interface.namespace and others.artifact.may_keep_state:
-        cases += preludes.cases_with_preludes(others, own.case)
-        cases += preludes.cases_after_all(others, own.case)
-        cases += preludes.cases_of_verifiers(others, own.case)
+        cases["after one"] = preludes.cases_with_preludes(others, own.case)
+        cases["after all"] = preludes.cases_after_all(others, own.case)
+        cases["verifier"] = preludes.cases_of_verifiers(others, own.case)
     policy = replace(own.policy, artifact=others.artifact)
-    return [replace(own, policy=policy, case=each) for each in cases]
+    return [
+        replace(own, policy=policy, case=each, role=role) for role in cases for each in cases[role]
+    ]
 
 
 def needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[Setting]:
     """The study must follow each before it asks for the next."""
-    yield from (each for each in settings if not each.case.prelude)
-    sequels = [each for each in settings if each.case.prelude and not each.case.may_fail]
-    pairs = [each for each in sequels if not preludes.is_after_all(each.case)]
+    yield from (each for each in settings if each.role in _SHARES)
+    pairs = [each for each in settings if each.role == "after one"]
     answers = preludes.changes_before(pairs, work) if pairs else []
     yield from compress(pairs, answers)
-    yield from (each for each in sequels if preludes.is_after_all(each.case) and any(answers))
-    yield from (each for each in settings if each.case.may_fail and study.keeps_secret)
+    yield from (each for each in settings if each.role == "after all" and any(answers))
+    yield from (each for each in settings if each.role == "verifier" and study.keeps_secret)
 
 
 def follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:
-    is_own, chosen = setting.policy is policy, policy.options.replay
-    work *= 1 if is_own else _PRELUDE_SHARE if setting.case.prelude else _API_SHARE
-    follower = study.with_own_coverage() if setting.is_aside else study
+    chosen = policy.options.replay
+    work *= _SHARES.get(setting.role, _PRELUDE_SHARE)
+    follower = study if setting.role == "own" else study.with_own_coverage()
     follower.follow(setting, search(setting, work), work, chosen.lead if chosen else None)
-    if not is_own:
+    if setting.role != "preparation":
         study.add_counts(follower)
-    if not is_own and not setting.case.prelude:
+    if setting.role == "other api":
         study.add_code(follower, policy.artifact.path, setting.policy.artifact.path)
 
 

@@ -65,7 +65,7 @@ class Lead:
 class Searched:
     leads: list[Lead] = field(default_factory=list)
     odd: list[Outcome] = field(default_factory=list)
-    """Of each single call that was not the usual one, and that the target took."""
+    """Of each single call that was not the usual one, and that the target took, if it restarts."""
     calls: int = 0
     lengths: set[int] = field(default_factory=set)
     mishaps: list[tuple[Family, str]] = field(default_factory=list)
@@ -149,7 +149,7 @@ class _Search:
                 is_spare = is_dear and not new and not self._setting.policy.options.run.runs
                 self.found.leads.append(Lead(trial.only(call), new, history, is_spare))
         self._history.append(trial)
-        if trial.family not in ("usual", "sequence"):
+        if self._setting.restarts and trial.family not in ("usual", "sequence"):
             self.found.odd.append(Outcome(trial, outcome.instructions))
 
     def _pays_for(self, outcome: Outcome) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from sigscope.audit.control import control_for
 from sigscope.audit.engine import CannotSee
@@ -23,6 +24,9 @@ _SEARCH_SLOWDOWN, _TRACKING_SLOWDOWN = 10, 300
 _MEMORY_FACTOR = 3
 # Less than a pipe holds, so that sending never waits for a runner that waits to be read.
 _BATCH_BYTES = 1 << 15
+
+Role = Literal["own", "preparation", "other api", "after one", "after all", "verifier"]
+"""Why an operation's audit has a setting. schedule.py gives each its place and its work."""
 
 
 class Refusal(CannotSee):
@@ -57,14 +61,12 @@ class Setting:
     """Those of a side that has left a state for the audited call."""
     varying: tuple[int, ...] = ()
     """The keys of the operands that the search saw vary: see runner/trials/compared.h."""
-    searches_preparation: bool = False
-    """For paths on which it leaves another state: see runner/trials/driver.c."""
+    role: Role = "own"
 
     @property
-    def is_aside(self) -> bool:
-        """Then its code and its inputs are counted apart."""
-        has_every_api = self.policy.artifact.plan.options.every_api
-        return self.searches_preparation or has_every_api or bool(self.case.prelude)
+    def searches_preparation(self) -> bool:
+        """For paths on which it leaves another state: see runner/trials/driver.c."""
+        return self.role == "preparation"
 
     @property
     def load(self) -> Load:
