@@ -183,6 +183,17 @@ def test_an_overload_is_a_signer_and_a_member_of_a_class_is_not(tmp_path):
     assert (found(row), row.notes) == (planted(source), [])
 
 
+def test_the_manifest_may_pick_an_overload(tmp_path):
+    source = signer(tmp_path, LEAK, 'api = "detached-ctx"') / "sign.c"
+    more = """int crypto_sign_signature(u8 *, length *, const u8 *, length, const u8 *) { return -1; }
+        int crypto_sign_verify(const u8 *, length, const u8 *, length, const u8 *) { return -1; }"""
+    text = source.read_text().replace("_ctx(", "(")
+    source.unlink()
+    source = source.with_suffix(".cpp")
+    source.write_text(text.replace("int randombytes", 'extern "C" int randombytes') + more)
+    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
+
+
 @pytest.mark.slow
 def test_contexts_are_tried_in_a_first_call_and_at_an_odd_address(tmp_path):
     body = f"""static int has_signed;

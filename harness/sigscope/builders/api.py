@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sigscope.builders.compile import BuildError
 from sigscope.builders.header import ApiError, Header
+from sigscope.builders.locations import demangled
 from sigscope.builders.symbols import linker_names
 from sigscope.model import interfaces
 from sigscope.model.errors import suggestion
@@ -63,13 +65,25 @@ class Binding:
         return self.interface.operations[: len(self.functions)]
 
 
+@cache
+def mangled_parameters(symbol: str) -> list[str] | None:
+    """No text says which overload a symbol is. A length that is no `long long` is a `size_t`."""
+    [name] = demangled([symbol])
+    listed = re.search(r"\((.+)\)", name or "")
+    return (
+        re.sub(r"unsigned (long|int)(?! long)", "size_t", listed[1]).split(",") if listed else None
+    )
+
+
 def candidates_for(header: Header, name: str, defined: Defined) -> Iterator[tuple[str, int | None]]:
     """Each linker's name that the function may have, and its declared number of parameters."""
     for symbol in map(header.expansion, header.spellings(name)):
         parameters = header.parameters(symbol)
         count = len(parameters) if parameters else None
         if defined is not None:
-            yield from ((found, count) for found in linker_names(symbol, defined))
+            for found in linker_names(symbol, defined):
+                own = mangled_parameters(found) if found != symbol else None
+                yield found, len(own) if own else count
         elif count:
             yield symbol, count
 

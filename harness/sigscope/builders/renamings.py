@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sigscope.builders.api import Binding, Defined, candidates_for
+from sigscope.builders.api import Binding, Defined, candidates_for, mangled_parameters
 from sigscope.builders.compile import BuildError
 from sigscope.builders.compiler import Compiler
 from sigscope.builders.header import Header, own_header, read_header
-from sigscope.builders.locations import demangled
 from sigscope.builders.symbols import linker_names
 from sigscope.host.store import cached_text
 from sigscope.targets.finding import ASSEMBLY_SUFFIXES, code_of, seems_to_define
@@ -17,15 +16,6 @@ from sigscope.targets.recipe import Recipe
 from sigscope.targets.units import Settings, Unit
 
 _AFTER_NAME = r"\s*\([^;{}()]*\)\s*"
-
-
-def _mangled_parameters(symbol: str) -> list[str] | None:
-    """No text says which overload a symbol is. A length that is no `long long` is a `size_t`."""
-    [name] = demangled([symbol])
-    listed = re.search(r"\((.+)\)", name or "")
-    return (
-        re.sub(r"unsigned (long|int)(?! long)", "size_t", listed[1]).split(",") if listed else None
-    )
 
 
 @dataclass(frozen=True)
@@ -66,7 +56,7 @@ class Renamings:
             parameters = next(filter(None, (each.parameters(alias) for each in self.headers)), None)
             for symbol in linker_names(alias, self.defined or ()):
                 declared.setdefault(symbol, parameters)
-        return {each: _mangled_parameters(each) or declared[each] for each in declared}
+        return {each: mangled_parameters(each) or declared[each] for each in declared}
 
 
 def _with_lasting_macros(unit: Unit, text: str, names: Sequence[str]) -> tuple[str, Settings]:
