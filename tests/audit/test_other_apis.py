@@ -74,6 +74,9 @@ def test_other_contexts_are_tried(manifest, tmp_path):
         "&& n == 32",
         "&& !n",
         "== 0 && !ctx",
+        "&& n > 1024",
+        "== 0 && n == 2000",
+        "== 77 && n == 99",
     )
     body = "".join(
         f"if (ctx_size {each}) {LEAK.replace('[0]', f'[{n}]')}\n"
@@ -183,7 +186,8 @@ def test_an_overload_is_a_signer_and_a_member_of_a_class_is_not(tmp_path):
     assert (found(row), row.notes) == (planted(source), [])
 
 
-def test_the_manifest_may_pick_an_overload(tmp_path):
+@pytest.mark.parametrize("where", [(), pytest.param(on("rv32"), marks=pytest.mark.slow)])
+def test_the_manifest_may_pick_an_overload_whose_lengths_are_words(where, tmp_path):
     source = signer(tmp_path, LEAK, 'api = "detached-ctx"') / "sign.c"
     more = """int crypto_sign_signature(u8 *, length *, const u8 *, length, const u8 *) { return -1; }
         int crypto_sign_verify(const u8 *, length, const u8 *, length, const u8 *) { return -1; }"""
@@ -191,7 +195,9 @@ def test_the_manifest_may_pick_an_overload(tmp_path):
     source.unlink()
     source = source.with_suffix(".cpp")
     source.write_text(text.replace("int randombytes", 'extern "C" int randombytes') + more)
-    assert found(rows_of(tmp_path, "taint", "--search", 0)["sign"]) == planted(source)
+    header = tmp_path / "api.h"
+    header.write_text(header.read_text().replace("unsigned long long", "__SIZE_TYPE__"))
+    assert found(rows_of(tmp_path, "taint", *where, "--search", 0)["sign"]) == planted(source)
 
 
 @pytest.mark.slow

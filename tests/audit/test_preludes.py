@@ -194,6 +194,44 @@ def test_a_rare_side_that_leaves_a_state_is_seen_out_of_long_calls(where, rare_s
     leak_in(scheme(tmp_path, check=check, sign=work + OBEYS_FLAG), "sign", *where)
 
 
+@pytest.mark.parametrize("where", PLACES)
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "size == 48",
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in ("size > 32", "n == 48", "!m", "is_rare(sig, size) && n > 1024")
+        ),
+    ],
+)
+def test_anyone_may_choose_what_a_detached_verifier_gets(where, condition, tmp_path):
+    check = f"if (!size) return -1;\nif ({condition}) kept = 1;"
+    scheme(tmp_path, check=check, detached=OBEYS_FLAG)
+    (tmp_path / "sigscope.toml").write_text('api = "detached"')
+    leak_in(tmp_path, "sign", *where)
+
+
+@pytest.mark.parametrize("where", PLACES)
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("volatile u8 copy[512];", ""),
+        pytest.param(
+            "volatile u8 *copy = malloc(512);", "free((u8 *)copy);", marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_a_verifier_may_meet_what_signing_left_behind(where, start, end, tmp_path):
+    detached = f"{start} for (int i = 0; i < 512; i++) copy[i] = sk[i % 32];\n{end}"
+    check = f"{start} for (length i = 0; i < size; i++) copy[200 + i] = sig[i];\n"
+    check += f"LOOK_UP(copy[230]) /* LEAK: address */\n{end}"
+    source = scheme(tmp_path, detached=detached, check=check) / "code.c"
+    text = source.read_text().replace("volatile u8 table[256], kept", "const u8 table[256] = {1}")
+    source.write_text(f"#include <stdlib.h>\n{text}")
+    assert "a signature of the wrong length" in leak_in(tmp_path, "sign", *where).case
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "verdict"),

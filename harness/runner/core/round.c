@@ -58,7 +58,7 @@ void sgs_round_damage(sgs_round *round, const sgs_step *step, uint64_t seed) {
     } else if (step->damage == SGS_FLIP_A_BIT && input->size > 0) {
         input->bytes[chance / 8 % input->size] ^= 1U << chance % 8;
     } else if (step->damage == SGS_RESIZE && input->size > 0) {
-        const uint64_t sizes[] = {0, input->size - 1, input->size + 1, chance % input->size};
+        const uint64_t sizes[] = {1, input->size - 1, input->size + 1, 0, chance % input->size};
         input->size = sizes[seed % (sizeof sizes / sizeof *sizes)];
     }
 }

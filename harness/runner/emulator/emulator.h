@@ -49,8 +49,8 @@ typedef struct {
     void (*instruction)(uint32_t address, uint32_t size);
     /* At each SIGSCOPE_SECRET and SIGSCOPE_DECLASSIFY, before the mark's first instruction. */
     void (*mark)(const sgs_guest_mark *mark, uint32_t site);
-    /* After the emulator has itself written these bytes, with public values. */
-    void (*overwritten)(uint8_t *bytes, size_t size);
+    /* After the emulator has copied the buffers' addresses and sizes, for a call. */
+    void (*passed)(uint8_t *copy, const uint8_t *original, size_t size);
     /* Before it serves any request. For a service of guest.h, where its pointer and size lie. */
     void (*request)(const sgs_guest_mark *mark, const uint8_t *arguments, size_t size);
     /* Before sgs_guest_fault() reports anything. */

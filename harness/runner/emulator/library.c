@@ -238,8 +238,8 @@ static int call_image(image *which, unsigned operation, sigscope_buffer *buffers
     if (buffers) {
         memcpy(copy, buffers, bytes);
     }
-    if (observer.overwritten) {
-        observer.overwritten((uint8_t *)copy, bytes);
+    if (buffers && observer.passed) {
+        observer.passed((uint8_t *)copy, (const uint8_t *)buffers, bytes);
     }
     const int status = run(which->call, operation, (uintptr_t)copy);
     if (operation != SIGSCOPE_SET_UP && sgs_option("guarded", 0)) {

@@ -34,11 +34,14 @@ bool sgs_marks_varying(void) {
     return seeks_varying;
 }
 
-void sgs_note_inputs(const sgs_round *round) {
+void sgs_note_inputs(sgs_round *round, bool with_lengths) {
     sgs_is_replaying |= seeks_varying;
     for (size_t i = 0; seeks_inputs && i < round->target->buffer_count; i++) {
         if (sgs_among(round->step->reads, i)) {
             follow(round->buffers[i].bytes, round->buffers[i].size);
+            if (with_lengths) {
+                follow((uint8_t *)&round->buffers[i].size, sizeof round->buffers[i].size);
+            }
         }
     }
 }

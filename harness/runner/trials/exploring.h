@@ -17,7 +17,7 @@ void sgs_explore(sgs_round *round, const sgs_trial *trial, sgs_repeated_call *re
 /* The secret bytes that the repeated call adds to those kept, even when nothing is forced. */
 extern size_t sgs_usually_kept;
 /* Before each call. */
-void sgs_note_inputs(const sgs_round *round);
+void sgs_note_inputs(sgs_round *round, bool with_lengths);
 /* Whether the shadow should now mark what sgs_varies() names. */
 bool sgs_marks_varying(void);
 

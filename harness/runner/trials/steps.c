@@ -114,8 +114,13 @@ static void call(sgs_round *round, uint64_t limit, sgs_tally *sum) {
     sgs_prepares_state = !is_last && sgs_option_u64("judges_preparation", 0);
     sgs_has_own_audit = !is_last && !sgs_prepares_state;
     sgs_rules_begin(round);
-    sgs_note_inputs(round);
-    sgs_note_call(!is_last || watches_state);
+    /* Anyone may choose the lengths that a verifier gets. A forced one may overrun a buffer, so
+     * this is only for a call that has no findings of its own. */
+    const bool is_for_state = !is_last || watches_state;
+    const bool is_verifier = round->step->may_fail && round->step->reads &&
+                             !((round->step->reads | round->step->writes) & round->target->secrets);
+    sgs_note_inputs(round, is_for_state && is_verifier);
+    sgs_note_call(is_for_state);
     sum->instructions += sgs_tracker_call(round, is_audited, limit);
     if (is_last && tracks) {
         sgs_check_tails(round);

@@ -5,8 +5,10 @@ from functools import cache
 
 from sigscope.audit.generators import with_generators
 from sigscope.audit.policy import Policy
+from sigscope.audit.probes import damaged_input
 from sigscope.builders.api import OtherCall
 from sigscope.builders.artifact import Artifact, build_planned
+from sigscope.builders.locations import demangled
 from sigscope.builders.plan import plan_build
 from sigscope.builders.prototypes import parameter_count
 from sigscope.model.case import Case
@@ -89,7 +91,9 @@ def other_apis(artifact: Artifact, options: RunOptions) -> OtherApis:
         return found
     left_out = plan.binding.left_out
     if artifact.plan.recipe.api:
-        found.gaps += (f"{each}, which `api` in its manifest leaves out" for each in left_out)
+        found.gaps += (
+            f"{each}, which `api` in its manifest leaves out" for each in demangled(left_out)
+        )
     else:
         found.misfits += left_out
     _add_signers(found, options)
@@ -117,9 +121,7 @@ def with_circumstances(policy: Policy, case: Case, words: str | None) -> str | N
         before = case.operations[-2]
         parts.append(f"after {before.title}")
         if case.damage and before.rejection:
-            title = policy.artifact.interface.buffers[before.rejection.input].title
-            wrong = f"a {title} of the wrong length" if case.damage == "resize" else None
-            parts[-1] += f" with {wrong or f'an invalid {title}'}"
+            parts[-1] += f" with {damaged_input(policy, case, before.rejection)}"
     return ", ".join(filter(None, [*parts, words])) or None
 
 

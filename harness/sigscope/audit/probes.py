@@ -11,6 +11,7 @@ from sigscope.audit.policy import Policy
 from sigscope.builders.locations import shown_path
 from sigscope.model.case import Case
 from sigscope.model.errors import SigscopeError
+from sigscope.model.interface import Rejection
 from sigscope.model.results.audit import Declassification, Finding, FindingKind
 from sigscope.platforms.address_space import AddressSpace
 from sigscope.platforms.platform import Event, Platform, Probe, named
@@ -49,11 +50,16 @@ def tried(policy: Policy, cases: Sequence[Case], count: int, noun: str | None = 
     return words
 
 
+def damaged_input(policy: Policy, case: Case, rejection: Rejection) -> str:
+    title = policy.artifact.interface.buffers[rejection.input].title
+    return f"a {title} of the wrong length" if case.damage == "resize" else f"an invalid {title}"
+
+
 def of_case(policy: Policy, case: Case, findings: Iterable[Finding]) -> list[Finding]:
     """The findings, each saying so if it took an invalid input."""
     if not case.damage or not (rejection := case.operation.rejection):
         return list(findings)
-    words = f"with an invalid {policy.artifact.interface.buffers[rejection.input].title}"
+    words = f"with {damaged_input(policy, case, rejection)}"
     return [each.model_copy(update={"case": words}) for each in findings]
 
 

@@ -68,7 +68,7 @@ class Trial:
             wire.set_of(interface, interface.messages),
             wire.set_of(interface, self.null),
             wire.set_of(interface, contexts(interface)),
-            0 if self.context_bytes is None else self.context_bytes + 1,
+            0 if self.context_bytes is None else self.context_bytes ^ usual_context(interface),
             wire.set_of(interface, self.given),
             *(self.family == "usual", self.wants_comparisons, self.explores, self.restarts),
             *(self.loads_keys, self.limit),
@@ -84,6 +84,11 @@ def contexts(interface: Interface) -> list[str]:
     """The buffer that a trial cuts a context from, if there is one."""
     name = interface.context
     return [name] if name and interface.buffers[name].fill == "drawn" else []
+
+
+def usual_context(interface: Interface) -> int:
+    """Its length, in a build that lets contexts vary."""
+    return sum(len(interface.buffers[name].content) for name in contexts(interface))
 
 
 def open_inputs(interface: Interface, case: Case) -> list[str]:

@@ -230,9 +230,10 @@ def length_type_in(parameters: str) -> str:
 
 def with_defined_lengths(binding: Binding, header: Header, sources: Iterable[str]) -> Binding:
     """Where the header has no prototype, the preprocessed sources say how wide a length is."""
-    if not binding.api.shim or header.parameters(binding.functions[-1]):
+    last = binding.functions[-1]
+    if not binding.api.shim or header.parameters(last) or mangled_parameters(last):
         return binding
-    found = (replace(header, text=text).parameters(binding.functions[-1]) for text in sources)
+    found = (replace(header, text=text).parameters(last) for text in sources)
     return replace(binding, length_type=length_type_in(",".join(next(filter(None, found), ()))))
 
 
@@ -256,6 +257,7 @@ def bind(
             f"its API gives lengths through `{narrow[1]} *`, which is 32 bits wide. Change those "
             "parameters to `unsigned long long *` or `size_t *`, in the header and the code."
         )
+    declared += ",".join(mangled_parameters(functions[-1]) or ())
     exported = dict.fromkeys([api.name, *_other_apis(interface, header, defined, functions)])
     if bare_api:
         interface = replace(interface, operations=api.operations or interface.operations)

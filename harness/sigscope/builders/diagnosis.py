@@ -40,10 +40,11 @@ _ADVICE = {
     r"recompile with": "It reaches a variable of the C library or of a thread as only a program "
     "can. Give -fPIC to what is `prebuilt`, and use @GOTPCREL in assembly.",
     r"has thread-local": 'Make them plain variables, as with defines = ["_Thread_local="].',
+    r"cannot find -lstdc\+\+": "Install the C++ library. For Cortex-M: sudo apt-get install "
+    "libstdc++-arm-none-eabi-newlib",
     r"cannot find -l": "Install that library, or correct `libraries`. `prebuilt` takes a path.",
     r"unrecognized (command|option|argument)|unknown argument|invalid value|bad value": "Correct "
     "`flags` or --cflags.",
-    r"cannot execute 'cc1plus'": "Install a C++ compiler: sudo apt-get install g++",
     r"#error|#include expects|expected \"FILENAME\"": "It likely wants a setting in `defines`.",
     r"no such instruction|unknown pseudo-op|invalid instruction|unknown directive": "If the file "
     "is for another CPU, put it in `exclude`.",
@@ -158,6 +159,9 @@ def _advice(error: BuildError, root: Path, failures: Mapping[Path, BuildError]) 
         return f"That is from {origin}, which ended with status {error.status}. {hint}".rstrip()
     if _is_common_variable(error):
         return _FOR_COMMON
+    if "cannot execute 'cc1plus'" in line:
+        cross = re.match(r"(?:\S*/)?(\w+-linux-gnu)-gcc", line)
+        return f"Install a C++ compiler: sudo apt-get install g++{f'-{cross[1]}' if cross else ''}"
     if missing := _MISSING_FILE.search(line):
         name = next(filter(None, missing.groups()))
         if "names.c" in line or line.startswith(("<command", "<built-in")):

@@ -50,34 +50,32 @@ def _operation(index: int, operation: Operation, binding: Binding) -> Iterator[s
         yield f"{head} {{ return {called}({values}); }}"
 
 
-def _literal(text: str) -> str:
-    return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
+def _literal(content: bytes) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in content) + '"'
 
 
-def _other_value(argument: Argument, interface: Interface, sizes: Sizes, context: str) -> str:
+def _other_value(argument: Argument, interface: Interface, sizes: Sizes) -> str:
     value, name = _c_value(argument, interface), argument.buffer
     described, size = interface.buffers[name], f"{_buffer(name, interface)}.size"
     if argument.kind == "length-out" and described.room_is_told:
         return f"({size} = {described.capacity(sizes)}, {value})"
     if name != interface.context:
         return value
-    # A trial that cuts n + 1 bytes from the buffer asks for a context of n, in place of the usual.
-    is_usual = f"{size} == {CONTEXT_ROOM}"
-    length = f"({is_usual} ? {len(context.encode())} : {CONTEXT_ROOM - 1} - {size})"
+    # A trial cuts from the buffer the bits in which its context's length differs from the usual.
+    is_usual, usual = f"{size} == {CONTEXT_ROOM}", described.content
+    length = f"(({CONTEXT_ROOM} - {size}) ^ {len(usual)})"
     if argument.kind == "length":
         return length
-    given = f"{is_usual} ? (void *){_literal(context)} : {value}" if context else value
+    given = f"{is_usual} ? (void *){_literal(usual)} : {value}" if usual else value
     # Callers pass an empty one either way.
     is_odd = f"{_buffer(interface.messages[0], interface)}.size % 2"
     return f"!{length} && {is_odd} ? 0 : {given}"
 
 
-def _other_call(
-    index: int, other: OtherCall, interface: Interface, sizes: Sizes, context: str
-) -> Iterator[str]:
+def _other_call(index: int, other: OtherCall, interface: Interface, sizes: Sizes) -> Iterator[str]:
     arguments = other.operation.arguments
     types = ", ".join(other.length_type if a.kind == "length" else "void *" for a in arguments)
-    values = ", ".join(_other_value(each, interface, sizes, context) for each in arguments)
+    values = ", ".join(_other_value(each, interface, sizes) for each in arguments)
     yield f'int own_{index}({types}) __asm__("{other.operation.function}");'
     head = f"SGS_GLUE static int call_{index}(sigscope_buffer *buffers)"
     yield f"{head} {{ return own_{index}({values}); }}"
@@ -91,7 +89,7 @@ def _shim(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     yield f"#define SGS_FRAME_BYTES {api.frame_bytes}"
     yield from (f"#define {name}" for name in api.defines)
     if api.takes_context:
-        yield f"#define SGS_CONTEXT {_literal(context)}"
+        yield f"#define SGS_CONTEXT {_literal(context.encode())}"
     yield f'#include "{api.shim}"'
 
 
@@ -104,7 +102,7 @@ def _lines(binding: Binding, sizes: Sizes, context: str) -> Iterator[str]:
     for index, operation in enumerate(binding.own_operations):
         yield from _operation(index, operation, binding)
     for index, other in enumerate(binding.others, len(binding.functions)):
-        yield from _other_call(index, other, binding.interface, sizes, context)
+        yield from _other_call(index, other, binding.interface, sizes)
     if binding.setup:
         yield f'int own_set_up(void) __asm__("{binding.setup}");'
     result = "own_set_up()" if binding.setup else "0"

@@ -8,8 +8,8 @@ from sigscope.builders.renamings import Renamings
 from sigscope.model.interface import Api, Operation
 from sigscope.targets.recipe import Recipe
 
-CONTEXT_ROOM = 520
-"""Over twice the longest context of an audit, so that what is left of the buffer holds it."""
+CONTEXT_ROOM = 768
+"""A trial cuts up to 511 bytes from the buffer, and what is left must hold the context."""
 
 
 def _bound(api: Api, operation: Operation, renamings: Renamings) -> Iterator[OtherCall]:
@@ -25,9 +25,10 @@ def _others(binding: Binding, renamings: Renamings, recipe: Recipe) -> Iterator[
     interface = binding.interface
     for api in [binding.api] if recipe.api else interface.other_apis:
         _, signing, verifying = api.operations or interface.operations
-        lacks_contexts = api == binding.api and api.takes_context
+        # The shim picks the context, and the length of a detached signature.
+        is_hemmed_in = api == binding.api and bool(api.operations)
         for signer in _bound(api, signing, renamings):
-            if signer.operation.function not in binding.functions or lacks_contexts:
+            if signer.operation.function not in binding.functions or is_hemmed_in:
                 yield signer
                 verifiers = _bound(api, verifying, renamings)
                 yield from (replace(each, signer=signer.operation) for each in verifiers)
@@ -37,7 +38,8 @@ def with_every_api(binding: Binding, renamings: Renamings, recipe: Recipe) -> Bi
     interface = binding.interface
     others = tuple(dict.fromkeys(_others(binding, renamings, recipe)))
     if interface.context:
-        buffer = replace(interface.buffers[interface.context], size=(CONTEXT_ROOM,), fill="drawn")
+        buffer, usual = interface.buffers[interface.context], recipe.context.encode()
+        buffer = replace(buffer, size=(CONTEXT_ROOM,), fill="drawn", content=usual)
         interface = replace(interface, buffers={**interface.buffers, interface.context: buffer})
     operations = (*interface.operations, *(each.operation for each in others))
     binding = replace(binding, interface=replace(interface, operations=operations), others=others)

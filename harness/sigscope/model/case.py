@@ -7,6 +7,8 @@ from sigscope.model.interface import Interface, Operation
 from sigscope.model.options import RunOptions
 
 Damage = Literal["flip", "replace", "resize"]
+WRONG_LENGTHS = 5
+"""That "resize" gives for seeds in a row: see harness/runner/core/round.c."""
 
 
 @dataclass(frozen=True)

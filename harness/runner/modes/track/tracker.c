@@ -102,6 +102,11 @@ void sgs_tracker_close(void) {
         static const char LIMIT[] = "what its threads do long after a call has returned";
         sgs_emit_bytes("limit", LIMIT, sizeof LIMIT - 1);
     }
+    const sgs_stack *stack = &sgs_followed_stack;
+    if (is_tracking &&
+        sgs_shadow_count((uintptr_t)stack->low, (size_t)(stack->high - stack->low))) {
+        sgs_emit("\"event\":\"secret_on_stack\"");
+    }
     if (is_tracking) {
         sgs_report_unreached();
     }

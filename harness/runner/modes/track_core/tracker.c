@@ -391,8 +391,10 @@ static void on_request(const sgs_guest_mark *mark, const uint8_t *arguments, siz
     }
 }
 
-static void on_overwritten(uint8_t *bytes, size_t size) {
-    sgs_tracker_set(bytes, size, false);
+static void on_passed(uint8_t *copy, const uint8_t *original, size_t size) {
+    if (is_tracking) {
+        memcpy(shadow_of(copy, size), shadow_of(original, size), size);
+    }
 }
 
 /* From the end of a block to where the next one may start. */
@@ -432,7 +434,7 @@ void sgs_tracker_open(bool tracks) {
             sgs_fail("cannot map the shadow memory. Raise `ulimit -v` if it is set");
         }
     }
-    sgs_guest_observe((sgs_guest_observer){before_instruction, on_mark, on_overwritten, on_request,
+    sgs_guest_observe((sgs_guest_observer){before_instruction, on_mark, on_passed, on_request,
                                            sgs_end_if_copy, on_allocated, on_released});
 }
 
@@ -481,5 +483,9 @@ uint64_t sgs_tracker_call(sgs_round *round, bool audited, uint64_t limit) {
 }
 
 void sgs_tracker_close(void) {
+    enum { DEEPEST_CALL = 4 << 20 }; /* To read all the stack's shadow would be slow. */
+    if (sgs_tracker_any_secret(sgs_guest_pointer(SGS_STACK_END - DEEPEST_CALL), DEEPEST_CALL)) {
+        sgs_emit("\"event\":\"secret_on_stack\"");
+    }
     sgs_emit("\"event\":\"closed\",\"met_secret_it\":%d", met_secret_it);
 }

@@ -13,15 +13,13 @@ from sigscope.audit.taint.search import LONG_MESSAGE, search
 from sigscope.audit.taint.tracker import Setting, Tracker
 from sigscope.audit.trials import Trial, usual_trial
 from sigscope.host.tools import in_parallel
-from sigscope.model.case import Case
+from sigscope.model.case import WRONG_LENGTHS, Case
 from sigscope.model.interface import Operation
 from sigscope.platforms.faults import TargetFault
 from sigscope.platforms.platform import named
 
 # Of the work of an operation's search.
 _PROBING_SHARE = 0.025
-# That seeds in a row give, in harness/runner/core/round.c.
-_WRONG_LENGTHS = 4
 # A verifier with its signer, and what the steps of a case have room for.
 _LONGEST_PAIRED, _LONGEST_PRELUDE = 2, 14
 
@@ -63,7 +61,7 @@ def cases_after_all(others: OtherApis, own: Case) -> Iterator[Case]:
 
 
 def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
-    """They get no secret but one that the code has kept, so they are part of signing's audit."""
+    """They get no secret but one that the code has left, so they are part of signing's audit."""
     interface, every = others.artifact.interface, list(_calls(others))
     signers = [each[-1] for each in every if each[-1].name == own.operation.name]
     for first, *before, last in every:
@@ -71,7 +69,8 @@ def cases_of_verifiers(others: OtherApis, own: Case) -> Iterator[Case]:
             case = replace(own, operations=(first, *before, last), prelude=1, may_fail=True)
             yield from _damaged_too(case)
             # From the same seed, key generation makes the same key again.
-            for each in (each for each in (first, *signers) if each not in before):
+            between = (first, *signers) if others.artifact.may_keep_state else ()
+            for each in (each for each in between if each not in before):
                 yield replace(case, operations=(first, *before, each, last), prelude=2)
 
 
@@ -110,7 +109,7 @@ def _changes_state(setting: Setting, work: float) -> bool:
     shortest, longest = setting.policy.rules.message_lengths(setting.longest)
     trials = [usual, replace(usual, length=max(shortest, min(LONG_MESSAGE, longest)))]
     if setting.case.damage == "resize":
-        trials = [usual_trial(setting.case, run) for run in range(_WRONG_LENGTHS)]
+        trials = [usual_trial(setting.case, run) for run in range(WRONG_LENGTHS)]
     if setting.case.damage:
         # Nothing follows its crash. What else it does is a forced side of the valid input's call.
         return any(_crashes_or_changes(setting, [each], 0) for each in trials)

@@ -6,7 +6,7 @@ from itertools import compress
 
 from sigscope.audit.other_apis import OtherApis, with_circumstances
 from sigscope.audit.policy import Policy
-from sigscope.audit.taint import preludes
+from sigscope.audit.taint import leftovers, preludes
 from sigscope.audit.taint.search import search
 from sigscope.audit.taint.study import Study
 from sigscope.audit.taint.tracker import Role, Setting
@@ -23,6 +23,7 @@ def further_settings(own: Setting, others: OtherApis) -> list[Setting]:
     if others.artifact.interface.namespace and others.artifact.may_keep_state:
         cases["after one"] = preludes.cases_with_preludes(others, own.case)
         cases["after all"] = preludes.cases_after_all(others, own.case)
+    if others.artifact.interface.namespace:
         cases["verifier"] = preludes.cases_of_verifiers(others, own.case)
     policy = replace(own.policy, artifact=others.artifact)
     return [
@@ -37,7 +38,11 @@ def needed(settings: Sequence[Setting], study: Study, work: float) -> Iterator[S
     answers = preludes.changes_before(pairs, work) if pairs else []
     yield from compress(pairs, answers)
     yield from (each for each in settings if each.role == "after all" and any(answers))
-    yield from (each for each in settings if each.role == "verifier" and study.keeps_secret)
+    verifiers = [each for each in settings if each.role == "verifier"]
+    if study.keeps_secret:
+        yield from verifiers
+    elif study.leaves_secret:
+        yield from leftovers.readers_among(verifiers, work)
 
 
 def follow(study: Study, setting: Setting, work: float, policy: Policy) -> None:

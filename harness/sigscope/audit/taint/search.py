@@ -13,7 +13,8 @@ from sigscope.audit.taint import magic
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch
 from sigscope.audit.taint.tracker import Outcome, Refusal, Setting, Tracker
-from sigscope.audit.trials import Family, Trial, contexts, open_inputs, usual_trial
+from sigscope.audit.trials import Family, Trial, contexts, open_inputs, usual_context, usual_trial
+from sigscope.model.case import WRONG_LENGTHS
 from sigscope.platforms.faults import TargetFault
 
 LONGEST_MESSAGE = 70_000
@@ -21,7 +22,7 @@ LONG_MESSAGE = 1021
 # Round the block sizes of SHA-2, SHAKE and vectors. The first two are tried whatever they cost.
 _LENGTHS = (LONG_MESSAGE, 0, 1, 136, 64, 168, 15, 128, 256, 55, 135, 167, 200, 4099, 66_000)
 _FEWEST_LENGTHS = 2
-_LONGEST_CONTEXT, _SHORT_CONTEXT = 255, 20
+_LONGEST_CONTEXT, _SHORT_CONTEXT, _MOST_PAIRED_CONTEXTS = 255, 20, 6
 _EVEN_SHIFTS = (32, 16, 8, 4, 2)
 # Between the two lengths whose comparisons show what a length is compared with.
 _LENGTH_STEP = 5
@@ -129,7 +130,7 @@ class _Search:
         self._tracker: Tracker | None = None
         self._history: list[Trial] = []
         self._reached = CodeSet()
-        self._takes_any_content = True
+        self._takes_any_content, self._takes_contexts = True, False
         self._spent = self._cost = self._call_cost = self._seeds = 0
         self._for_known_code = int(_TRACKED_SHARE * work)
 
@@ -139,7 +140,8 @@ class _Search:
         self.found.calls += trial.calls
         if not self._setting.searches_preparation:
             self.found.varying.update(outcome.varying)
-        self.found.lengths |= {trial.length} if self._messages else set()
+        if self._messages and trial.context_bytes is None:
+            self.found.lengths.add(trial.length)
         for call, code in (outcome.reached or {0: []}).items():
             new = self._reached.new_starts(code)
             self._reached.add(new)
@@ -283,27 +285,30 @@ class _Search:
                 queue += [(*patches, each) for each in new[: _MOST_PATCHES - len(tried)]]
                 tried.update(new[: _MOST_PATCHES - len(tried)])
 
-    def _try_magic_lengths(self, length: int) -> None:
-        if self._takes(length) and self._takes(length + _LENGTH_STEP) and self._affords_odd_input():
-            trials = (self._fresh("length", each) for each in (length, length + _LENGTH_STEP))
-            pair = self._run(*(replace(each, wants_comparisons=True) for each in trials))
-            if len(pair) == 2:
-                self._try_lengths(
-                    sorted(filter(self._takes, set(magic.lengths(*pair))))[:_MOST_MAGIC_LENGTHS]
-                )
+    def _compared_lengths(self, length: int, context: int | None = None) -> set[int]:
+        if not (self._takes(length) and self._takes(length + _LENGTH_STEP)):
+            return set()
+        trials = (self._with_context(context, each) for each in (length, length + _LENGTH_STEP))
+        pair = self._run(*(replace(each, wants_comparisons=True) for each in trials))
+        return set(filter(self._takes, magic.lengths(*pair))) if len(pair) == 2 else set()
 
-    def _with_context(self, size: int, length: int | None = None) -> Trial:
+    def _try_magic_lengths(self, length: int) -> None:
+        if self._affords_odd_input():
+            self._try_lengths(sorted(self._compared_lengths(length))[:_MOST_MAGIC_LENGTHS])
+
+    def _with_context(self, size: int | None, length: int | None = None) -> Trial:
+        if size is None:
+            return self._fresh("length", length)
         # A scheme that is given its context need not take others.
-        is_odd = size > _LONGEST_CONTEXT or self._setting.policy.artifact.plan.recipe.context
-        family: Family = "odd context" if is_odd else "context"
-        return replace(self._fresh(family, length), context_bytes=size)
+        is_odd = size > _LONGEST_CONTEXT or usual_context(self._interface)
+        trial = self._fresh("odd context" if is_odd else "context", length)
+        return replace(trial, context_bytes=size)
 
     def _try_contexts(self) -> None:
-        """The first few are tried whatever they cost. It stops at one that crashes the target."""
-        if self._setting.policy.artifact.plan.recipe.context:
-            lengths = (None, *filter(self._takes, [LONG_MESSAGE]))
-            self._run(*(self._with_context(0, each) for each in lengths))
+        """These are tried whatever they cost. It stops at one that crashes the target."""
         sizes = (_SHORT_CONTEXT, _SHORT_CONTEXT + _LENGTH_STEP)
+        if usual_context(self._interface):
+            self._run(self._with_context(0))
         pair = self._run(
             *(replace(self._with_context(each), wants_comparisons=True) for each in sizes)
         )
@@ -319,18 +324,35 @@ class _Search:
         trials = [
             self._with_context(each) for each in (_LONGEST_CONTEXT, *compared[:_MOST_MAGIC_LENGTHS])
         ]
-        trials += (
-            self._with_context(_LONGEST_CONTEXT, each)
-            for each in (0, LONG_MESSAGE)
-            if self._takes(each)
-        )
         if len(self._run(*trials)) == len(trials):
             shifted = tuple(contexts(self._interface))
             self._run(replace(trials[0], family="alignment", shift=1, shifted=shifted))
             self._run(self._with_context(_LONGEST_CONTEXT + 1))
-            for size in range(1, _LONGEST_CONTEXT):
-                if not (self._affords_odd_input() and self._run(self._with_context(size))):
-                    return
+            self._takes_contexts = True
+
+    def _try_lengths_with(self, context: int, known: set[int]) -> None:
+        """The code for a context may have its own cases for messages. `known` are those of all."""
+        compared = self._compared_lengths(self._setting.case.message_bytes, context)
+        needed = [*_LENGTHS[:_FEWEST_LENGTHS], *sorted(compared - known)[:_MOST_MAGIC_LENGTHS]]
+        further = (*sorted(compared)[:_MOST_MAGIC_LENGTHS], *_LENGTHS)
+        for length in filter(self._takes, dict.fromkeys([*needed, *further])):
+            is_wanted = length in needed or self._affords_odd_input()
+            if is_wanted and not self._run(self._with_context(context, length)):
+                return
+
+    def _try_contexts_with_lengths(self) -> None:
+        opening = (each.trial.context_bytes for each in self.found.leads if each.code)
+        sizes = dict.fromkeys([_LONGEST_CONTEXT, *(each for each in opening if each is not None)])
+        chosen = [0] * bool(usual_context(self._interface)) + [each for each in sizes if each]
+        known = self._compared_lengths(self._setting.case.message_bytes)
+        for size in chosen[:_MOST_PAIRED_CONTEXTS]:
+            if self._takes_contexts or not size:
+                self._try_lengths_with(size, known)
+
+    def _try_each_context(self) -> None:
+        for size in range(1, _LONGEST_CONTEXT if self._takes_contexts else 0):
+            if not (self._affords_odd_input() and self._run(self._with_context(size))):
+                return
 
     def _fresh_seeds(self) -> Iterator[list[Trial]]:
         left = int(_MOST_SEEDS * self._setting.policy.options.search)
@@ -362,7 +384,8 @@ class _Search:
         return _WORK_FOR_NO_INPUT if is_plain else 1
 
     def run(self) -> None:
-        runs = range(run_count(self._setting.policy))
+        fewest = WRONG_LENGTHS if self._setting.case.damage == "resize" else 0
+        runs = range(max(run_count(self._setting.policy), fewest))
         usual = self._run(*(usual_trial(self._setting.case, run) for run in runs), always=True)
         self._cost = self._spent // len(usual) + 1
         self._call_cost = self._cost
@@ -383,10 +406,12 @@ class _Search:
             self._try_filled_with(byte)
         self._try_magic_values()
         self._try_lengths(_LENGTHS)
-        if any(name in self._open for name in contexts(self._interface)):
-            self._try_contexts()
         for length in (self._setting.case.message_bytes, LONG_MESSAGE):
             self._try_magic_lengths(length)
+        if any(name in self._open for name in contexts(self._interface)):
+            self._try_contexts()
+            self._try_contexts_with_lengths()
+            self._try_each_context()
         # A 32-bit core may test the end of a 64-bit range only for lengths past its start.
         if (core := self._setting.policy.artifact.plan.core) and core.word_bytes == 4:
             self._try_magic_lengths(self._longest - _LENGTH_STEP)

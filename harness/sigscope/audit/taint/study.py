@@ -9,7 +9,7 @@ from sigscope.audit import bounds
 from sigscope.audit.evidence import Evidence
 from sigscope.audit.other_apis import add_circumstances, api_of, with_circumstances
 from sigscope.audit.probes import fired_marks, fired_rules, of_case
-from sigscope.audit.taint import detours, kept_state, restarts, sights
+from sigscope.audit.taint import detours, kept_state, leftovers, restarts, sights
 from sigscope.audit.taint.allowance import allowance_on
 from sigscope.audit.taint.code import CodeSet, Stretch, byte_at, stretches_of
 from sigscope.audit.taint.search import SHORTEST_WAIT, Lead, Searched, described
@@ -129,6 +129,8 @@ class Study:
     runtime_callers: set[str] = field(default_factory=set)
     """The places on the way to each finding that lies in the C library."""
     keeps_secret: bool = False
+    leaves_secret: bool = False
+    """On the stack, or in a freed block."""
     leaves_back_ends: bool = False
     """Whether --isa has picked this one of several."""
     repeats_code: bool = False
@@ -146,7 +148,8 @@ class Study:
     def add_counts(self, aside: "Study") -> None:
         """They went on from those of this study."""
         self.searched, self.tracked = aside.searched, aside.tracked
-        self.instructions, self.keeps_secret = aside.instructions, aside.keeps_secret
+        self.instructions = aside.instructions
+        self.keeps_secret, self.leaves_secret = aside.keeps_secret, aside.leaves_secret
 
     def add_code(self, aside: "Study", own_binary: Path, its_binary: Path) -> None:
         """That of another API."""
@@ -278,6 +281,7 @@ class Study:
             else:
                 self.evidence.blind_spots.append(restarts.FAILED)
         self.keeps_secret |= kept_state.has_secret(events[:end])
+        self.leaves_secret |= leftovers.are_there(events[:end])
         artifact = setting.policy.artifact
         self.missed_in_control.update(sights.missed_in_control(events[end:], artifact.plan.core))
         # A scheme's key has one size on every path.
