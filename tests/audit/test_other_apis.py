@@ -189,8 +189,10 @@ def test_an_overload_is_a_signer_and_a_member_of_a_class_is_not(tmp_path):
 @pytest.mark.parametrize("where", [(), pytest.param(on("rv32"), marks=pytest.mark.slow)])
 def test_the_manifest_may_pick_an_overload_whose_lengths_are_words(where, tmp_path):
     source = signer(tmp_path, LEAK, 'api = "detached-ctx"') / "sign.c"
-    more = """int crypto_sign_signature(u8 *, length *, const u8 *, length, const u8 *) { return -1; }
-        int crypto_sign_verify(const u8 *, length, const u8 *, length, const u8 *) { return -1; }"""
+    more = """
+        int crypto_sign_signature(u8 *, length *, const u8 *, length, const u8 *) { return -1; }
+        int crypto_sign_verify(const u8 *, length, const u8 *, length, const u8 *) { return -1; }
+    """
     text = source.read_text().replace("_ctx(", "(")
     source.unlink()
     source = source.with_suffix(".cpp")

@@ -128,5 +128,6 @@ def with_circumstances(policy: Policy, case: Case, words: str | None) -> str | N
 def add_circumstances(policy: Policy, case: Case, finding: Finding) -> None:
     """One with no place gets a stack, which tells it from those of other APIs."""
     finding.case = with_circumstances(policy, case, finding.case)
-    if _other_call(policy, case) and not finding.place:
+    is_own = case.operation.function in policy.artifact.plan.binding.functions
+    if _other_call(policy, case) and not (is_own or finding.place):
         finding.stack = [Frame(function=case.operation.function)]
