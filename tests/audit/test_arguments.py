@@ -309,6 +309,7 @@ void far(const uint8_t *key, const uint8_t *in) { fill(key, size_for(in, 900), 0
 
 
 @pytest.mark.parametrize("where", PLACES[:2])
+@pytest.mark.slow
 def test_a_rare_write_past_a_heap_block_is_no_pass(where, tmp_path):
     names = ("by_input", "kept", "wiped", "far")
     functions(tmp_path, "f.c", OVERFLOWS, {name: ["secret[16]", "public[4]"] for name in names})
@@ -429,6 +430,7 @@ void clean(const uint8_t *key, const uint8_t *input) {
 
 
 @pytest.mark.parametrize("where", PLACES)
+@pytest.mark.slow
 def test_memory_that_the_code_does_not_own_may_be_secret(where, tmp_path):
     names = ("past_key", "past_block", "used_again", "made_late", "filled_late", "dangling")
     names += ("before_block", "public_string", "clean")

@@ -333,6 +333,7 @@ def test_a_rule_on_an_address_leaves_what_the_same_instruction_does(flag, tmp_pa
     assert found(outcome) == planted(folder / "kernel.c")
 
 
+@pytest.mark.slow
 def test_the_printed_rule_answers_a_finding_in_an_installed_library(tmp_path):
     code = """void *sodium_malloc(unsigned long), sodium_free(void *);
     void guarded(const char *key) { sodium_free(sodium_malloc(32)); }"""

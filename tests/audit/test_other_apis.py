@@ -63,7 +63,13 @@ def test_a_scheme_gets_the_context_of_its_manifest_and_need_take_no_other(tmp_pa
     assert any("a context of 0 bytes" in each for each in row.coverage.gaps)
 
 
-@pytest.mark.parametrize("manifest", ["", 'api = "detached-ctx"', 'context = "mine"'])
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        'context = "mine"',
+        *(pytest.param(each, marks=pytest.mark.slow) for each in ("", 'api = "detached-ctx"')),
+    ],
+)
 def test_other_contexts_are_tried(manifest, tmp_path):
     conditions = (
         "== 0 && n",

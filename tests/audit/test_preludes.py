@@ -184,9 +184,8 @@ def test_errno_is_a_state(where, tmp_path):
 
 
 @pytest.mark.parametrize("where", PLACES)
-@pytest.mark.parametrize(
-    "rare_side", ["kept = 1;", pytest.param("{ kept = 1; return -1; }", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("rare_side", ["kept = 1;", "{ kept = 1; return -1; }"])
+@pytest.mark.slow
 def test_a_rare_side_that_leaves_a_state_is_seen_out_of_long_calls(where, rare_side, tmp_path):
     work = "for (volatile int i = 0; i < 300000; i++) {}\n"
     others = "".join(f"if (is_rare(sig + {n}, 8)) LOOK_UP({n})\n" for n in range(4))

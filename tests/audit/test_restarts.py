@@ -142,6 +142,7 @@ CALL(flag_on_the_heap) {
 """
 
 
+@pytest.mark.slow
 def test_a_restart_undoes_threads_and_the_heap_and_goes_past_private_system_calls(tmp_path):
     set_ups = {"locked": "locks", "threaded": "starts_a_thread", "moved": "moves"}
     set_ups |= dict.fromkeys(("thread_local_flag", "flag_on_the_heap"))
@@ -199,6 +200,7 @@ def test_signing_is_tried_in_a_process_that_made_no_key(where, tmp_path):
     assert row.findings[0].line not in {each.line for each in row.coverage.unreached}
 
 
+@pytest.mark.slow
 def test_a_process_that_made_no_key_goes_on_signing(tmp_path):
     body = """static volatile int uses;
         if (!picked && uses++ == 9) sink = table[sk[0]]; /* LEAK: address */

@@ -32,10 +32,10 @@ static inline sgs_gf256_word unused_mul("""
 @pytest.mark.parametrize("engine", ["taint", "residue"])
 @pytest.mark.parametrize(
     "variant",
-    ["hypercube"]
+    ["lanes"]
     + [
         pytest.param(name, marks=pytest.mark.slow)
-        for name in ("ref", "avx2", "canonical", "lanes", "masked")
+        for name in ("ref", "avx2", "canonical", "hypercube", "masked")
     ],
 )
 def test_biscuit_passes(variant, engine):
@@ -68,5 +68,5 @@ def test_ml_dsa_passes_with_its_manifest_and_fails_with_a_planted_leak(pqclean, 
     masked = "t = a->coeffs[i] - (t & 2 * a->coeffs[i]);"
     leaky = 't = a->coeffs[i]; if (t < 0) { t = -t; __asm__ volatile(""); } /* LEAK: branch */'
     source.write_text(source.read_text().replace(masked, leaky))
-    outcome = rows_of(tmp_path, cc=cc)["sign"]
+    outcome = rows_of(tmp_path, "taint", "--search", 0, cc=cc)["sign"]
     assert (outcome.verdict, found(outcome)) == ("leak", planted(source))

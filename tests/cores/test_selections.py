@@ -195,6 +195,7 @@ KNOWN_CLAMPS = r"""
 
 
 @pytest.mark.parametrize("core", [CORES[0], None, pytest.param("aarch64", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_clamp_that_went_both_ways_is_forced_as_an_index_and_not_as_a_length(core, tmp_path):
     folder = kernel(tmp_path, VALUES + KNOWN_CLAMPS, prelude="#define HIDDEN secret")
     [row] = audit_with("taint", folder, *(on(core) if core else ()), "--search", 0.002)

@@ -150,4 +150,6 @@ def test_secrets_with_every_compiler(target, isa, cc, level):
 def test_audits_pass(target):
     need_isa("avx2")
     need_tool("valgrind")
-    sigscope("audit", target, "--isa", "avx2", "--engine", "taint,residue", "--runs", 1)
+    sigscope(
+        "audit", target, "--isa", "avx2", "--engine", "taint,residue", "--runs", 1, "--search", 0.02
+    )

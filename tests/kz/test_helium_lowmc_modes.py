@@ -52,6 +52,7 @@ def test_the_repaired_mode_masks_each_of_them():
     assert abs(sum(agreements) - 85 * 33) < 170
 
 
+@pytest.mark.slow
 def test_the_modes_share_keys_but_no_seeds_and_no_signatures():
     repaired, pk, sk = keyed_signer(REPAIRED)
     compat, *keys = keyed_signer(COMPAT)
