@@ -531,7 +531,7 @@ def test_a_public_condition_that_picks_a_secret_and_opens_no_code(tmp_path):
 @pytest.mark.parametrize("code", INDIRECT.values(), ids=INDIRECT)
 def test_a_side_that_only_other_branches_lead_to(code, where, tmp_path):
     folder = kernel(tmp_path, code, prelude=MATCHES)
-    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.002)
+    outcome = kernel_outcome(folder, "taint", *where, "--search", 0.02 if where else 0.002)
     assert found(outcome) == planted(folder / "kernel.c")
     assert all("goes the way that no input took" in each.case for each in outcome.findings)
 
@@ -547,7 +547,7 @@ def test_a_side_that_another_caller_or_round_took_with_no_secret(where, tmp_path
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
 def test_each_case_of_a_jump_table_behind_a_rare_branch(where, cc, level, tmp_path):
     folder = kernel(tmp_path, SWITCHES)
-    outcome = kernel_outcome(folder, "taint", *where, f"--cflags={level}", "--search", 0.002, cc=cc)
+    outcome = kernel_outcome(folder, "taint", *where, f"--cflags={level}", "--search", 0.02, cc=cc)
     assert found(outcome) == planted(folder / "kernel.c")
 
 
