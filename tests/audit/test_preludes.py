@@ -189,7 +189,8 @@ def test_errno_is_a_state(where, tmp_path):
 def test_a_rare_side_that_leaves_a_state_is_seen_out_of_long_calls(where, rare_side, tmp_path):
     work = "for (volatile int i = 0; i < 300000; i++) {}\n"
     others = "".join(f"if (is_rare(sig + {n}, 8)) LOOK_UP({n})\n" for n in range(4))
-    check = f"if (is_rare(m, n)) {rare_side}\n{others}{work}"
+    scratch = "".join(f"if (is_rare(m + {n}, 8)) table[{n}] = 1;\n" for n in range(1, 20))
+    check = f"{scratch}if (is_rare(m, n)) {rare_side}\n{others}{work}"
     leak_in(scheme(tmp_path, check=check, sign=work + OBEYS_FLAG), "sign", *where)
 
 

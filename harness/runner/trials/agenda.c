@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_TRIES = 256, FIRST_ROUNDS = 16, MAX_STATES = 16 };
+enum { MAX_TRIES = 256, FIRST_ROUNDS = 16, KEPT_STATES = 251 };
 /* To copy a process takes about as long as to step through so many instructions. */
 enum { COST_OF_A_COPY = 20000, COST_WITH_A_RECORD = 4 * COST_OF_A_COPY };
 
@@ -17,7 +17,7 @@ static struct {
     size_t all_tries, third_tries;
     /* Instructions of this call's detours, by whether they are plain turns. */
     uint64_t followed[2];
-    uint64_t states[MAX_STATES]; /* that they have left, and then zeros */
+    uint64_t states[KEPT_STATES]; /* that they have left, by their remainders */
 } *spent;
 
 void sgs_agenda_open(void) {
@@ -211,13 +211,10 @@ void sgs_renew_allowance(void) {
 }
 
 uint64_t sgs_grant_for_state(uint64_t digest) {
-    for (size_t i = 0; i < MAX_STATES && spent->states[i] != digest; i++) {
-        if (!spent->states[i]) {
-            spent->states[i] = digest;
-            return sgs_option_u64("to_the_end", 0);
-        }
-    }
-    return 0;
+    uint64_t *kept = &spent->states[digest % KEPT_STATES];
+    const bool is_new = digest && *kept != digest;
+    *kept = digest;
+    return is_new ? sgs_option_u64("to_the_end", 0) : 0;
 }
 
 uint64_t sgs_patience_for(const sgs_branch *forced) {
